@@ -1,0 +1,81 @@
+/* One opened device. Back ends implement this table. The host lends providers the same table, with
+ * pooled memory and cached kernels. */
+#ifndef QUERN_ABI_CONTEXT_H
+#define QUERN_ABI_CONTEXT_H
+
+#include <quern/abi/types.h>
+
+/* Work in one queue runs in order. With CUDA a queue is a CUstream and memory a CUdeviceptr; with
+ * OpenCL they are a cl_command_queue and a cl_mem. */
+typedef struct quern_opaque_queue* quern_queue;
+typedef struct quern_opaque_event* quern_event;
+typedef struct quern_opaque_kernel* quern_kernel;
+
+typedef struct quern_grid {
+    uint64_t groups[3];     /* each at least 1 */
+    uint32_t group_size[3]; /* each at least 1 */
+} quern_grid;
+
+/* A kernel's argument: `size` bytes at `value` or, where `value` is null, the buffer `memory`. */
+typedef struct quern_binding {
+    void* memory;
+    const void* value;
+    size_t size;
+} quern_binding;
+
+typedef struct quern_context {
+    size_t struct_size;
+    void* self;
+    /* The language that `compile` takes: "cuda", "opencl", or "" if it takes none. */
+    const char* dialect;
+
+    /* `bytes` is never 0. The memory may be used in `queue` at once. */
+    quern_status (*allocate)(void* self, quern_queue queue, size_t bytes, void** memory,
+                             const quern_message* error);
+    /* Work already in `queue` may still use the memory. `bytes` is as allocated. */
+    void (*free)(void* self, quern_queue queue, void* memory, size_t bytes);
+
+    /* Returns once `source` may be overwritten; the data arrives in queue order. */
+    quern_status (*upload)(void* self, quern_queue queue, void* memory, size_t offset,
+                           const void* source, size_t bytes, const quern_message* error);
+    /* Returns once `target` is filled, so it waits for the queue. */
+    quern_status (*download)(void* self, quern_queue queue, void* target, void* memory,
+                             size_t offset, size_t bytes, const quern_message* error);
+    /* Queued. The two ranges do not overlap. */
+    quern_status (*copy)(void* self, quern_queue queue, void* target, size_t target_offset,
+                         void* source, size_t source_offset, size_t bytes,
+                         const quern_message* error);
+
+    quern_status (*create_queue)(void* self, quern_queue* queue, const quern_message* error);
+    void (*destroy_queue)(void* self, quern_queue queue);
+    /* Waits for the queue, and reports work in it that failed. */
+    quern_status (*finish)(void* self, quern_queue queue, const quern_message* error);
+
+    /* An event marks the work that is in `queue` now. */
+    quern_status (*record)(void* self, quern_queue queue, quern_event* event,
+                           const quern_message* error);
+    /* Holds later work in `queue` back until the event has passed. Does not block the caller. */
+    quern_status (*enqueue_wait)(void* self, quern_queue queue, quern_event event,
+                                 const quern_message* error);
+    /* Blocks the caller until the event has passed. */
+    quern_status (*wait)(void* self, quern_event event, const quern_message* error);
+    /* Allowed before the event has passed. */
+    void (*destroy_event)(void* self, quern_event event);
+
+    /* The kernel belongs to the context. On failure `error` gets the compiler's log. */
+    quern_status (*compile)(void* self, const char* source, const char* entry, quern_kernel* kernel,
+                            const quern_message* error);
+    /* Queued. The bindings are copied before it returns. */
+    quern_status (*launch)(void* self, quern_queue queue, quern_kernel kernel,
+                           const quern_grid* grid, const quern_binding* bindings, size_t count,
+                           const quern_message* error);
+
+    /* A driver's handle by its type name ("CUcontext", "cl_context", "cl_device_id"), or an
+     * optional ability's table by "name/revision". Null if there is none. */
+    void* (*native)(void* self, const char* name);
+    /* The last call, once all queues are destroyed and all memory is freed. Null in a lent table.
+     */
+    void (*destroy)(void* self);
+} quern_context;
+
+#endif

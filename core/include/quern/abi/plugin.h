@@ -1,0 +1,44 @@
+/* The one symbol that a plugin exports. */
+#ifndef QUERN_ABI_PLUGIN_H
+#define QUERN_ABI_PLUGIN_H
+
+#include <quern/abi/operation.h>
+
+/* Changes only if old plugins can no longer load. Growing a table does not change it. */
+enum { QUERN_ABI_VERSION = 1 };
+
+/* A plugin as started by one runtime. Several may be alive at once, so keep no runtime's things in
+ * globals. */
+typedef struct quern_plugin {
+    size_t struct_size;
+    void* self;
+    const quern_backend* const* backends;
+    size_t backend_count;
+    const quern_provider* const* providers;
+    size_t provider_count;
+    const quern_operation* const* operations;
+    size_t operation_count;
+    /* The last call, after its states, plans, contexts and back ends. The library stays mapped. */
+    void (*destroy)(void* self);
+} quern_plugin;
+
+typedef struct quern_plugin_entry {
+    size_t struct_size;
+    uint32_t abi_version;
+    const char* name;
+    const char* version;
+    /* Quick, and touches no driver. */
+    quern_status (*start)(const quern_host* host, const quern_plugin** plugin,
+                          const quern_message* error);
+} quern_plugin_entry;
+
+#ifdef __cplusplus
+#define QUERN_PLUGIN_EXPORT extern "C" __attribute__((visibility("default")))
+#else
+#define QUERN_PLUGIN_EXPORT __attribute__((visibility("default")))
+#endif
+
+/* Returns a table that lives as long as the process. */
+QUERN_PLUGIN_EXPORT const quern_plugin_entry* quern_get_plugin(void);
+
+#endif

@@ -1,0 +1,89 @@
+/* An implementation of operations: it is asked, it plans, and its plans run. */
+#ifndef QUERN_ABI_PROVIDER_H
+#define QUERN_ABI_PROVIDER_H
+
+#include <quern/abi/backend.h>
+#include <quern/abi/host.h>
+
+/* What is to be computed, without the data. The operation's contract has accepted it. */
+typedef struct quern_request {
+    size_t struct_size;
+    const char* operation;
+    const quern_attribute* attributes; /* all that the operation declares */
+    size_t attribute_count;
+    const quern_operand* inputs; /* all that it declares; only scalars may be off the device */
+    size_t input_count;
+    const quern_operand* outputs; /* tensors; none yet when the contract is asked */
+    size_t output_count;
+    const quern_device_info* device;
+    const quern_context* context; /* outlives every plan and state; null for `supports` */
+    const quern_host* host;
+    const struct quern_request* origin; /* for a step, the request that made its state */
+} quern_request;
+
+/* One run. The operands have the types, shapes and strides that were planned for. An output shares
+ * no memory with another operand, except that one which updates an input is that input. */
+typedef struct quern_call {
+    size_t struct_size;
+    void* self;
+    const quern_operand* inputs;
+    size_t input_count;
+    const quern_operand* outputs;
+    size_t output_count;
+    const quern_context* context;
+    quern_queue queue; /* all of the call's work goes here */
+    const quern_host* host;
+
+    /* Says how much is done, from 0 to 1. Long runs call it several times a second. If it returns
+     * other than 0, the run ends with QUERN_CANCELLED. */
+    int32_t (*report)(void* self, double fraction);
+    /* Gives a row-major output its memory, where the contract left an extent open. `shape` has the
+     * output's rank. From the calling thread, once an output; `outputs[index]` then holds it. */
+    quern_status (*allocate_output)(void* self, size_t index, const int64_t* shape,
+                                    const quern_message* error);
+} quern_call;
+
+/* Data in the provider's own layout, such as factors. One thread uses it at a time. */
+typedef struct quern_state {
+    size_t struct_size;
+    void* self;
+    quern_status (*step)(void* self, const char* name, const quern_call* call,
+                         const quern_message* error);
+    void (*destroy)(void* self);
+} quern_state;
+
+/* Immutable. An operation with steps needs `create_state`, any other `run`. */
+typedef struct quern_plan {
+    size_t struct_size;
+    void* self;
+    quern_status (*run)(void* self, const quern_call* call, const quern_message* error);
+    quern_status (*create_state)(void* self, const quern_call* call, const quern_state** state,
+                                 const quern_message* error);
+    /* After its states. Its work may still be queued. */
+    void (*destroy)(void* self);
+} quern_plan;
+
+typedef struct quern_offer {
+    const char* operation;
+    const quern_dtype* dtypes;
+    size_t dtype_count;
+} quern_offer;
+
+typedef struct quern_provider {
+    size_t struct_size;
+    void* self;
+    const char* name;
+    int32_t priority;
+    const char* const* backends; /* the ids of those it serves; none means all */
+    size_t backend_count;
+    const quern_offer* offers;
+    size_t offer_count;
+
+    /* QUERN_OK, or QUERN_UNAVAILABLE with a reason. Quick. If null, it takes all that it offers. */
+    quern_status (*supports)(void* self, const quern_request* request, const quern_message* reason);
+    /* If this fails, the host tries the next provider. */
+    quern_status (*prepare)(void* self, const quern_request* request, const quern_plan** plan,
+                            const quern_message* error);
+} quern_provider;
+
+#endif
