@@ -1,0 +1,4 @@
+add_library(quern_core_headers INTERFACE)
+target_include_directories(quern_core_headers INTERFACE include)
+target_compile_features(quern_core_headers INTERFACE cxx_std_20)
+install(DIRECTORY include/ DESTINATION include)

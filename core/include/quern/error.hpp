@@ -1,0 +1,87 @@
+#pragma once
+
+#include <quern/abi/types.h>
+#include <quern/message.hpp>
+
+#include <stdexcept>
+
+namespace quern {
+
+enum class ErrorKind : quern_status {
+    invalid_argument = QUERN_INVALID_ARGUMENT,
+    file = QUERN_FILE_ERROR,
+    unavailable = QUERN_UNAVAILABLE,
+    out_of_memory = QUERN_OUT_OF_MEMORY,
+    device_failure = QUERN_DEVICE_FAILURE,
+    computation_failed = QUERN_COMPUTATION_FAILED,
+    check_failed = QUERN_CHECK_FAILED,
+    cancelled = QUERN_CANCELLED,
+    internal = QUERN_INTERNAL_ERROR,
+};
+
+inline std::string to_string(ErrorKind kind) {
+    switch (kind) {
+    case ErrorKind::invalid_argument: return "invalid_argument";
+    case ErrorKind::file: return "file";
+    case ErrorKind::unavailable: return "unavailable";
+    case ErrorKind::out_of_memory: return "out_of_memory";
+    case ErrorKind::device_failure: return "device_failure";
+    case ErrorKind::computation_failed: return "computation_failed";
+    case ErrorKind::check_failed: return "check_failed";
+    case ErrorKind::cancelled: return "cancelled";
+    case ErrorKind::internal: break;
+    }
+    return "internal";
+}
+
+/// The base of all that quern throws. An error keeps its kind when it crosses to or from a plugin.
+class __attribute__((visibility("default"))) Error : public std::runtime_error {
+public:
+    Error(ErrorKind kind, const std::string& text) : std::runtime_error(text), kind_(kind) {}
+    ErrorKind kind() const { return kind_; }
+
+private:
+    ErrorKind kind_;
+};
+
+template <ErrorKind Kind> class __attribute__((visibility("default"))) ErrorOf : public Error {
+public:
+    template <class... Values>
+    explicit ErrorOf(std::string_view pattern, const Values&... values)
+        : Error(Kind, message(pattern, values...)) {}
+};
+
+/// The caller broke a contract: a shape, a type, a name.
+using InvalidArgument = ErrorOf<ErrorKind::invalid_argument>;
+/// A file cannot be read, understood or written.
+using FileError = ErrorOf<ErrorKind::file>;
+/// A device, plugin, provider or data type is not to be had.
+using Unavailable = ErrorOf<ErrorKind::unavailable>;
+using OutOfMemory = ErrorOf<ErrorKind::out_of_memory>;
+/// A driver or its compiler reported an error.
+using DeviceFailure = ErrorOf<ErrorKind::device_failure>;
+/// The numbers have no answer: singular, diverged, not finite.
+using ComputationFailed = ErrorOf<ErrorKind::computation_failed>;
+/// A result disagrees with the reference.
+using CheckFailed = ErrorOf<ErrorKind::check_failed>;
+using Cancelled = ErrorOf<ErrorKind::cancelled>;
+/// A defect in quern or a plugin.
+using InternalError = ErrorOf<ErrorKind::internal>;
+
+/// Throws the error type of this kind.
+[[noreturn]] inline void throw_error(ErrorKind kind, std::string_view text) {
+    switch (kind) {
+    case ErrorKind::invalid_argument: throw InvalidArgument(text);
+    case ErrorKind::file: throw FileError(text);
+    case ErrorKind::unavailable: throw Unavailable(text);
+    case ErrorKind::out_of_memory: throw OutOfMemory(text);
+    case ErrorKind::device_failure: throw DeviceFailure(text);
+    case ErrorKind::computation_failed: throw ComputationFailed(text);
+    case ErrorKind::check_failed: throw CheckFailed(text);
+    case ErrorKind::cancelled: throw Cancelled(text);
+    case ErrorKind::internal: break;
+    }
+    throw InternalError(text);
+}
+
+} // namespace quern

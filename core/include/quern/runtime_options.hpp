@@ -1,0 +1,57 @@
+#pragma once
+
+#include <quern/plugin.hpp>
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <stop_token>
+
+namespace quern {
+
+/// Called from any thread, perhaps from several at once.
+using LogCallback = std::function<void(LogLevel, std::string_view)>;
+
+/// A plugin that is part of the program. It is trusted: no helper process tries it first.
+struct EmbeddedPlugin {
+    std::string name;
+    std::function<void(Plugin&)> fill;
+};
+
+/// The environment variables named here add to the lists, and fill in what is left unset.
+struct RuntimeOptions {
+    /// Folders or files, searched before QUERN_PLUGIN_PATH and the default folders.
+    std::vector<std::filesystem::path> plugin_paths;
+    /// Whether to search the user's data folder and the bundled plugins.
+    bool use_default_paths = true;
+    /// Whether to read the QUERN_* variables.
+    bool use_environment = true;
+    std::vector<EmbeddedPlugin> embedded;
+
+    /// Plugins, back ends, devices and providers. QUERN_DISABLE
+    std::vector<std::string> disabled;
+    /// For back ends, devices and providers. QUERN_PRIORITY
+    std::map<std::string, int> priorities;
+    /// 0 means the cores that this process may use. QUERN_THREADS
+    int threads = 0;
+    /// Refuses `via-host`. QUERN_STRICT
+    bool strict = false;
+    /// Repeats each operation on the reference.
+    bool cross_check = false;
+
+    /// Without probing, plugins are opened unseen, and a bad one takes the process down.
+    bool probe = true;
+    /// Probes everything again, whatever is cached.
+    bool refresh = false;
+    /// The time to load a plugin; a device's or provider's self-test gets twelve times as much.
+    /// 0 means 10 s. QUERN_PROBE_TIMEOUT, in seconds
+    std::chrono::milliseconds probe_timeout{0};
+    /// Empty means `quern` in the user's cache folder. QUERN_CACHE_DIR
+    std::filesystem::path cache_directory;
+    /// Ends the wait for a helper process, with Cancelled.
+    std::stop_token stop;
+
+    LogCallback log;
+};
+
+} // namespace quern

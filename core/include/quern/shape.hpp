@@ -1,0 +1,94 @@
+#pragma once
+
+#include <quern/error.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+namespace quern {
+
+using Index = std::int64_t;
+
+/// The extents or the strides of an array: up to 16 integers, held without an allocation.
+class Shape {
+public:
+    // Only the used part of the array is ever written or copied: this is on every call's path.
+    Shape() noexcept {} // NOLINT(modernize-use-equals-default)
+    Shape(std::initializer_list<Index> values) : Shape(std::span(values.begin(), values.size())) {}
+    Shape(std::span<const Index> values) {
+        for (const auto value : values) push_back(value);
+    }
+    Shape(const Shape& other) noexcept { *this = other; }
+    Shape& operator=(const Shape& other) noexcept { // NOLINT(bugprone-unhandled-self-assignment)
+        size_ = other.size_;
+        for (std::size_t i = 0; i < size_; ++i) values_[i] = other.values_[i];
+        return *this;
+    }
+    ~Shape() = default;
+
+    std::size_t size() const { return size_; }
+    bool empty() const { return size_ == 0; }
+    const Index* data() const { return values_.data(); }
+    const Index* begin() const { return values_.data(); }
+    const Index* end() const { return values_.data() + size_; }
+    Index operator[](std::size_t axis) const { return values_[axis]; }
+    Index& operator[](std::size_t axis) { return values_[axis]; }
+
+    void push_back(Index value) {
+        if (size_ == values_.size())
+            throw InvalidArgument("an array has at most {} dimensions", values_.size());
+        values_[size_++] = value;
+    }
+
+    friend bool operator==(const Shape& a, const Shape& b) { return std::ranges::equal(a, b); }
+
+private:
+    std::size_t size_ = 0;
+    std::array<Index, QUERN_MAX_RANK> values_;
+};
+
+/// "3 x 4", or "scalar".
+inline std::string to_string(const Shape& shape) {
+    return shape.empty() ? "scalar" : join(shape, " x ");
+}
+
+inline Index element_count(std::span<const Index> shape) {
+    Index count = 1;
+    for (const auto extent : shape) count *= extent;
+    return count;
+}
+
+inline Shape row_major_strides(const Shape& shape) {
+    Shape strides = shape;
+    Index stride = 1;
+    for (auto axis = shape.size(); axis-- > 0;) {
+        strides[axis] = stride;
+        stride *= std::max<Index>(shape[axis], 1);
+    }
+    return strides;
+}
+
+/// Whether the elements lie in row-major order with no gaps.
+inline bool is_row_major(std::span<const Index> shape, std::span<const Index> strides) {
+    if (element_count(shape) == 0) return true;
+    Index expected = 1;
+    for (auto axis = shape.size(); axis-- > 0;) {
+        if (shape[axis] != 1 && strides[axis] != expected) return false;
+        expected *= shape[axis];
+    }
+    return true;
+}
+
+/// Where the element with this row-major position lies, in elements from the first.
+inline Index offset_of(Index position, std::span<const Index> shape,
+                       std::span<const Index> strides) {
+    Index offset = 0;
+    for (auto axis = shape.size(); axis-- > 0;) {
+        offset += position % shape[axis] * strides[axis];
+        position /= shape[axis];
+    }
+    return offset;
+}
+
+} // namespace quern

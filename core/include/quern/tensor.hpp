@@ -1,0 +1,110 @@
+#pragma once
+
+#include <quern/device.hpp>
+#include <quern/operand.hpp>
+
+#include <iosfwd>
+
+namespace quern {
+
+namespace detail {
+class Storage;
+}
+
+/// A strided view of an array on a device. Copies and views share the elements, and `const` does
+/// not protect them. Threads may read a tensor together; one that writes needs it alone.
+class Tensor {
+public:
+    /// No tensor: only assignment and `is_defined` work.
+    Tensor() = default;
+
+    /// Row-major, with unspecified values.
+    static Tensor empty(const Shape& shape, DType dtype, const Device& device = default_device());
+    /// Copies row-major elements from host memory.
+    static Tensor from_host(const void* elements, const Shape& shape, DType dtype,
+                            const Device& device = default_device());
+    template <Element T>
+    static Tensor from(const std::vector<T>& elements, const Shape& shape,
+                       const Device& device = default_device()) {
+        require_count(elements.size(), shape);
+        return from_host(elements.data(), shape, dtype_of<T>, device);
+    }
+    /// Takes no memory until its values are first needed. Then `producer` fills its argument, once.
+    static Tensor deferred(const Shape& shape, DType dtype, const Device& device,
+                           std::function<void(const Tensor&)> producer);
+
+    bool is_defined() const { return storage_ != nullptr; }
+    bool is_deferred() const;
+    const Device& device() const;
+    DType dtype() const { return dtype_; }
+    const Shape& shape() const { return shape_; }
+    /// In elements; they may be zero or negative.
+    const Shape& strides() const { return strides_; }
+    /// Of the first element in the storage, in elements.
+    Index offset() const { return offset_; }
+    std::size_t rank() const { return shape_.size(); }
+    Index size() const { return element_count(shape_); }
+    bool is_row_major() const { return quern::is_row_major(shape_, strides_); }
+
+    /// A view with two axes swapped. Negative axes count from the end.
+    Tensor transpose(int first = -2, int second = -1) const;
+    /// A view of the indices from `begin` up to `end` on an axis.
+    Tensor slice(int axis, Index begin, Index end, Index step = 1) const;
+    /// A view if the tensor is row-major, else a copy.
+    Tensor reshape(const Shape& shape) const;
+    /// Any view that stays within the storage.
+    Tensor as_strided(const Shape& shape, const Shape& strides, Index offset) const;
+
+    /// Itself if it is already there, else a copy with the same values. An id names a device of the
+    /// tensor's own runtime.
+    Tensor to_device(const Device& device) const;
+    Tensor to_device(std::string_view id) const;
+    /// Itself if it has that type, else a converted copy. The host does the converting.
+    Tensor astype(DType dtype) const;
+    /// Itself if it is row-major, else a clone.
+    Tensor contiguous() const;
+    /// A row-major copy on the same device.
+    Tensor clone() const;
+    /// Overwrites the elements with those of a tensor of the same shape and type, on any device.
+    /// The host does any rearranging.
+    void copy_from(const Tensor& source) const;
+
+    /// The first element of a tensor on `cpu`.
+    template <Element T> T* data() const { return static_cast<T*>(host_address(dtype_of<T>)); }
+    void* bytes() const { return host_address(dtype_); }
+    /// The elements in row-major order, converted to T. Waits for the device.
+    template <Element T> std::vector<T> to_vector() const {
+        const auto copy = on_host().astype(dtype_of<T>).contiguous();
+        const T* first = copy.template data<T>();
+        return {first, first + size()};
+    }
+    /// The only element, converted to T. Waits for the device.
+    template <Element T> T item() const {
+        require_count(1, shape_);
+        return to_vector<T>().front();
+    }
+
+    detail::Storage& storage() const;
+
+private:
+    Tensor(std::shared_ptr<detail::Storage> storage, DType dtype, const Shape& shape);
+    static void require_count(std::size_t count, const Shape& shape);
+    Tensor on_host() const;
+    void* host_address(DType expected) const;
+
+    std::shared_ptr<detail::Storage> storage_;
+    DType dtype_;
+    Index offset_ = 0;
+    Shape shape_;
+    Shape strides_;
+};
+
+Tensor full(const Shape& shape, std::complex<double> value, DType dtype = f64,
+            const Device& device = default_device());
+Tensor zeros(const Shape& shape, DType dtype = f64, const Device& device = default_device());
+Tensor ones(const Shape& shape, DType dtype = f64, const Device& device = default_device());
+
+/// Prints the first elements, the shape, the type and the device.
+std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
+
+} // namespace quern

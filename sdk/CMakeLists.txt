@@ -1,0 +1,7 @@
+add_library(quern_sdk INTERFACE)
+add_library(quern::sdk ALIAS quern_sdk)
+target_include_directories(quern_sdk INTERFACE include)
+target_link_libraries(quern_sdk INTERFACE quern_domain_headers)
+install(DIRECTORY include/ DESTINATION include)
+
+add_subdirectory(formats)
