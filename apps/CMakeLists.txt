@@ -1,0 +1,4 @@
+add_subdirectory(quern)
+if(QUERN_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

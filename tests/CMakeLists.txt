@@ -1,0 +1,29 @@
+find_package(Catch2 2.13 REQUIRED)
+include(Catch)
+
+# Catch2's implementation takes long to compile and gains nothing from optimisation.
+add_library(quern-test-main OBJECT support/main.cpp)
+target_link_libraries(quern-test-main PUBLIC Catch2::Catch2)
+target_compile_options(quern-test-main PRIVATE -O0)
+
+# quern_add_tests(<name> <source>...) builds test-<name>. Each of its cases runs in its own process.
+function(quern_add_tests name)
+  add_executable(test-${name} ${ARGN})
+  target_link_libraries(test-${name} PRIVATE quern-test-main quern::quern)
+  target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_options(test-${name} PRIVATE -O0)
+  target_compile_definitions(test-${name} PRIVATE
+    QUERN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" QUERN_BUILD_DIR="${PROJECT_BINARY_DIR}")
+  set_target_properties(test-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  catch_discover_tests(test-${name} TEST_PREFIX "${name}: " PROPERTIES
+    SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 900
+    ENVIRONMENT "QUERN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(providers)
+add_subdirectory(sdk/formats)
+add_subdirectory(plugins/cpu)
+add_subdirectory(plugins/opencl)
+add_subdirectory(plugins/cuda)
+add_subdirectory(apps)
