@@ -1,0 +1,1 @@
+quern_bundled_plugin(tiled axpy.cpp direct_sum.cpp plugin.cpp)
