@@ -1,0 +1,3 @@
+add_subdirectory(eigen)
+add_subdirectory(highway)
+add_subdirectory(openblas)

@@ -1,0 +1,190 @@
+// nbody.accelerations and nbody.potentials. A fast pass takes each pair once, in units near 1 and
+// with no test for bodies at one point. The bodies it cannot serve come out as not finite, and a
+// careful pass sums those again.
+#include "cpu/highway/packed_bodies.hpp"
+#include "cpu/highway/plans.hpp"
+#include "cpu/highway/tournament.hpp"
+
+namespace quern::highway {
+namespace {
+
+/// Parts is the number of components, which is also the power of 1/r.
+template <class T, std::size_t Parts> class DirectSum final : public Plan {
+public:
+    DirectSum(const Request& request, InstructionSet set)
+        : kernels_(kernels_for<T>(set)),
+          sums_(Parts == 3 ? kernels_.accelerations : kernels_.potentials),
+          g_(request.attribute<double>("G") * (Parts == 3 ? 1 : -1)),
+          softening_(request.attribute<double>("softening")),
+          count_(static_cast<std::size_t>(request.input(1).size())),
+          group_count_(group_count<T>(count_)), block_count_(choose_block_count(group_count_)),
+          body_stride_(request.output(0).stride(0)),
+          part_stride_(Parts == 3 ? request.output(0).stride(1) : 0) {}
+
+    void run(const Call& call) const override {
+        if (count_ == 0) return;
+        const auto scratch =
+            call.scratch(group_count_ * (sizeof(BodyGroup<T>) + Parts * sizeof(Line<T>)));
+        const std::span groups(scratch.template data<BodyGroup<T>>(), group_count_);
+        auto* const totals = reinterpret_cast<Line<T>*>(groups.data() + group_count_);
+
+        pack(call.input(0), call.input(1), groups);
+        const auto units = normalise(kernels_, groups, count_, softening_);
+        const double factor = units ? result_factor(*units) : 0;
+        const bool is_in_range = std::isnormal(factor);
+        if (is_in_range) {
+            const double softening = std::ldexp(softening_, -units->length);
+            if (sum_pairs({call, groups.data(), totals, T(softening * softening), factor})) return;
+        }
+        pack(call.input(0), call.input(1), groups);
+        sum_carefully(call, groups.data(), !is_in_range);
+    }
+
+private:
+    static constexpr std::size_t width = Line<T>::width;
+    /// A block of this many groups and its sums fill most of a first-level cache.
+    static constexpr std::size_t most_groups = 64;
+    /// Below this, a strip's start and end take more than a tenth of its time.
+    static constexpr std::size_t fewest_groups = 16;
+    using BlockSums = std::array<Line<T>, most_groups * Parts>;
+
+    struct Job {
+        const Call& call;
+        const BodyGroup<T>* groups;
+        Line<T>* totals;
+        T softening_squared;
+        double factor;
+    };
+
+    /// It follows from the size alone, so that the results do too. 33 blocks meet 561 times, which
+    /// is enough for 64 threads.
+    static std::size_t choose_block_count(std::size_t groups) {
+        const auto fewest = (groups + most_groups - 1) / most_groups;
+        return std::max(fewest, std::min<std::size_t>(groups / fewest_groups, 33)) | 1U;
+    }
+
+    double result_factor(Units units) const {
+        int exponent = 0;
+        const double fraction = std::frexp(g_, &exponent);
+        return std::ldexp(fraction * sums_.pair_factor,
+                          exponent + units.mass - (Parts == 3 ? 2 : 1) * units.length);
+    }
+
+    std::size_t first_group(std::size_t block) const { return block * group_count_ / block_count_; }
+
+    Block<T> open_block(const Job& job, std::size_t block, BlockSums& sums) const {
+        const auto first = first_group(block);
+        const auto end = first_group(block + 1);
+        std::fill_n(sums.data(), (end - first) * Parts, Line<T>{});
+        return {job.groups + first, std::min(end * width, count_) - first * width, sums.data()};
+    }
+
+    /// Returns whether all results are finite.
+    bool sum_pairs(const Job& job) const {
+        if (block_count_ == 1) {
+            BlockSums sums;
+            const auto all = open_block(job, 0, sums);
+            sums_.add_pairs(all, all, job.softening_squared);
+            return write(job, all);
+        }
+        Tournament tournament(block_count_);
+        std::atomic<bool> is_finite = true;
+        const auto take_in = [&](const Block<T>& block, std::size_t round) {
+            const auto first = static_cast<std::size_t>(block.groups - job.groups);
+            Line<T>* const totals = job.totals + first * Parts;
+            for (std::size_t line = 0; line < group_count<T>(block.count) * Parts; ++line) {
+                auto sum = block.sums[line];
+                if (round > 0)
+                    for (std::size_t i = 0; i < width; ++i) sum.of[i] += totals[line].of[i];
+                totals[line] = sum;
+            }
+            if (round + 1 < tournament.round_count()) return;
+            if (!write(job, {block.groups, block.count, totals})) is_finite = false;
+        };
+        const auto meetings = tournament.meeting_count();
+        job.call.host().parallel_for(static_cast<Index>(meetings), [&](Index) {
+            const auto meeting = tournament.take_meeting();
+            const auto round = meeting.round;
+            const bool is_alone = meeting.rows == meeting.columns;
+            BlockSums row_sums;
+            BlockSums column_sums;
+            const auto rows = open_block(job, meeting.rows, row_sums);
+            const auto columns = is_alone ? rows : open_block(job, meeting.columns, column_sums);
+            sums_.add_pairs(rows, columns, job.softening_squared);
+            tournament.take_turn(meeting.rows, round, [&] { take_in(rows, round); });
+            if (!is_alone)
+                tournament.take_turn(meeting.columns, round, [&] { take_in(columns, round); });
+            job.call.report(static_cast<double>(meeting.number) / static_cast<double>(meetings));
+        });
+        return is_finite;
+    }
+
+    T& result(T* output, std::size_t body, std::size_t part) const {
+        return output[static_cast<Index>(body) * body_stride_ +
+                      static_cast<Index>(part) * part_stride_];
+    }
+
+    bool write(const Job& job, const Block<T>& block) const {
+        T* const output = job.call.output(0).template data<T>();
+        const auto first = static_cast<std::size_t>(block.groups - job.groups) * width;
+        bool is_finite = true;
+        for (std::size_t part = 0; part < Parts; ++part) {
+            for (std::size_t i = 0; i < block.count; ++i) {
+                const T sum = block.sums[i / width * Parts + part].of[i % width];
+                const auto value = static_cast<T>(job.factor * sum);
+                result(output, first + i, part) = value;
+                is_finite &= std::isfinite(value);
+            }
+        }
+        return is_finite;
+    }
+
+    void sum_carefully(const Call& call, const BodyGroup<T>* groups, bool is_for_all) const {
+        T* const output = call.output(0).data<T>();
+        const auto piece_size = std::max<std::size_t>((1U << 20) / count_, 1);
+        const auto pieces = (count_ + piece_size - 1) / piece_size;
+        call.host().parallel_for(static_cast<Index>(pieces), [&](Index piece) {
+            const auto first = static_cast<std::size_t>(piece) * piece_size;
+            for (auto body = first; body < std::min(first + piece_size, count_); ++body) {
+                bool is_wanted = is_for_all;
+                for (std::size_t part = 0; part < Parts && !is_wanted; ++part)
+                    is_wanted = !std::isfinite(result(output, body, part));
+                if (!is_wanted) continue;
+                std::array<T, Parts> sum;
+                sums_.sum_exactly(groups, count_, body, T(softening_ * softening_), sum.data());
+                for (std::size_t part = 0; part < Parts; ++part)
+                    result(output, body, part) = static_cast<T>(g_ * sum[part]);
+            }
+            call.report(is_for_all ? static_cast<double>(piece) / static_cast<double>(pieces) : 1);
+        });
+    }
+
+    Kernels<T> kernels_;
+    SumKernels<T> sums_;
+    double g_;
+    double softening_;
+    std::size_t count_;
+    std::size_t group_count_;
+    std::size_t block_count_;
+    Index body_stride_;
+    Index part_stride_;
+};
+
+template <std::size_t Parts>
+std::unique_ptr<Plan> plan_direct_sum(const Request& request, InstructionSet set) {
+    return visit_real(request.dtype(), [&]<class T>(T) -> std::unique_ptr<Plan> {
+        return std::make_unique<DirectSum<T, Parts>>(request, set);
+    });
+}
+
+} // namespace
+
+std::unique_ptr<Plan> plan_accelerations(const Request& request, InstructionSet set) {
+    return plan_direct_sum<3>(request, set);
+}
+
+std::unique_ptr<Plan> plan_potentials(const Request& request, InstructionSet set) {
+    return plan_direct_sum<1>(request, set);
+}
+
+} // namespace quern::highway

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "cpu/highway/kernels.hpp"
+
+#include <quern/operand.hpp>
+
+#include <optional>
+
+namespace quern::highway {
+
+/// Units of 2^length and 2^mass. Changing to them is exact.
+struct Units {
+    int length = 0;
+    int mass = 0;
+};
+
+template <class T> std::size_t group_count(std::size_t body_count) {
+    return (body_count + Line<T>::width - 1) / Line<T>::width;
+}
+
+/// Fills the last group with massless bodies at the first one's place.
+template <class T> void pack(Operand positions, Operand masses, std::span<BodyGroup<T>> groups) {
+    const T* const position = positions.data<T>();
+    const T* const mass = masses.data<T>();
+    const Index count = masses.extent(0);
+    const Index body_stride = positions.stride(0);
+    const Index axis_stride = positions.stride(1);
+    const Index mass_stride = masses.stride(0);
+    Index body = 0;
+    for (auto& group : groups) {
+        for (std::size_t lane = 0; lane < Line<T>::width; ++lane, ++body) {
+            const T* const place = body < count ? position + body * body_stride : position;
+            group.position[0].of[lane] = place[0];
+            group.position[1].of[lane] = place[axis_stride];
+            group.position[2].of[lane] = place[2 * axis_stride];
+            group.mass.of[lane] = body < count ? mass[body * mass_stride] : 0;
+        }
+    }
+}
+
+/// Brings the largest distance and mass near 1, as the pair kernels need, so that nothing in them
+/// underflows. Empty, with nothing changed, if no units can do that.
+template <class T>
+std::optional<Units> normalise(const Kernels<T>& kernels, std::span<BodyGroup<T>> groups,
+                               std::size_t count, double softening) {
+    const auto ranges = kernels.measure(groups.data(), groups.size());
+    double extent = softening;
+    for (int axis = 0; axis < 3; ++axis)
+        extent = std::max(extent, double{ranges.highest[axis]} - ranges.lowest[axis]);
+    if (!std::isfinite(extent) || !std::isfinite(ranges.heaviest)) return std::nullopt;
+    Units units;
+    std::frexp(extent, &units.length);
+    std::frexp(ranges.heaviest, &units.mass);
+    const T length_factor = std::ldexp(T{1}, -units.length);
+    const T mass_factor = std::ldexp(T{1}, -units.mass);
+    if (!std::isnormal(length_factor) || !std::isnormal(mass_factor) ||
+        ranges.lightest * mass_factor < 1024 * std::numeric_limits<T>::min())
+        return std::nullopt;
+    kernels.rescale(groups.data(), groups.size(), length_factor, mass_factor);
+
+    // The filling moves out of the way: on top of a body it would spoil that body's sum.
+    for (auto lane = (count - 1) % Line<T>::width + 1; lane < Line<T>::width; ++lane)
+        for (int axis = 0; axis < 3; ++axis)
+            groups.back().position[axis].of[lane] = ranges.highest[axis] * length_factor + 1;
+    return units;
+}
+
+} // namespace quern::highway
