@@ -59,8 +59,7 @@ inline std::optional<GemmFactor> gemm_factor(std::size_t input, Index rows, Inde
 } // namespace detail
 
 /// Empty if a matrix has no axis of unit stride, or runs backwards.
-inline std::optional<GemmLayout> gemm_layout(const Request& request) {
-    const auto layout = matmul_layout(request);
+inline std::optional<GemmLayout> gemm_layout(const MatmulLayout& layout) {
     for (const bool swapped : {false, true}) {
         const auto sizes = swapped ? layout.transposed() : layout;
         const auto x =
@@ -70,6 +69,10 @@ inline std::optional<GemmLayout> gemm_layout(const Request& request) {
         if (x && a && b) return GemmLayout{sizes, *a, *b, *x};
     }
     return std::nullopt;
+}
+
+inline std::optional<GemmLayout> gemm_layout(const Request& request) {
+    return gemm_layout(matmul_layout(request));
 }
 
 } // namespace quern::dense
