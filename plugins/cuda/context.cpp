@@ -1,0 +1,125 @@
+#include "cuda/context.hpp"
+
+#include "cuda/kernel.hpp"
+#include "cuda/transfers.hpp"
+
+namespace quern::cuda {
+namespace {
+
+CUstream stream_of(QueueHandle queue) { return reinterpret_cast<CUstream>(queue); }
+CUevent event_of(EventHandle event) { return reinterpret_cast<CUevent>(event); }
+CUdeviceptr address_of(void* memory, std::size_t offset = 0) {
+    return reinterpret_cast<CUdeviceptr>(memory) + offset;
+}
+
+class CudaContext final : public Context {
+public:
+    CudaContext(Host host, int index) : gpu_(index), context_(gpu_), transfers_(host, context_) {}
+
+    void* allocate(QueueHandle /*queue*/, std::size_t bytes) override {
+        const Current cuda(context_);
+        CUdeviceptr address = 0;
+        const auto result = cuda->cuMemAlloc(&address, bytes);
+        const auto text = [](std::size_t size) { return bytes_text(static_cast<double>(size)); };
+        if (std::size_t left = 0, total = 0;
+            result == CUDA_ERROR_OUT_OF_MEMORY && cuda->cuMemGetInfo(&left, &total) == CUDA_SUCCESS)
+            throw OutOfMemory("{} has no room for {}: {} of its {} are free", gpu_.info.name,
+                              text(bytes), text(left), text(total));
+        cuda->check(result, "allocate " + text(bytes));
+        return reinterpret_cast<void*>(address);
+    }
+    void free(QueueHandle queue, void* memory, std::size_t /*bytes*/) noexcept override {
+        release_in(context_, [&](const Current& cuda) {
+            // cuMemFree does not promise to wait.
+            cuda->cuStreamSynchronize(stream_of(queue));
+            cuda->cuMemFree(address_of(memory));
+        });
+    }
+
+    void upload(QueueHandle queue, void* memory, std::size_t offset, const void* source,
+                std::size_t bytes) override {
+        transfers_.upload(stream_of(queue), address_of(memory, offset),
+                          static_cast<const char*>(source), bytes);
+    }
+    void download(QueueHandle queue, void* target, void* memory, std::size_t offset,
+                  std::size_t bytes) override {
+        transfers_.download(stream_of(queue), static_cast<char*>(target),
+                            address_of(memory, offset), bytes);
+    }
+    void copy(QueueHandle queue, void* target, std::size_t target_offset, void* source,
+              std::size_t source_offset, std::size_t bytes) override {
+        if (bytes == 0) return;
+        const Current cuda(context_);
+        cuda->check(cuda->cuMemcpyDtoDAsync(address_of(target, target_offset),
+                                            address_of(source, source_offset), bytes,
+                                            stream_of(queue)),
+                    "copy on the device");
+    }
+
+    QueueHandle create_queue() override {
+        const Current cuda(context_);
+        CUstream stream = nullptr;
+        cuda->check(cuda->cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "create a queue");
+        return reinterpret_cast<QueueHandle>(stream);
+    }
+    void destroy_queue(QueueHandle queue) noexcept override {
+        release_in(context_, [&](const Current& cuda) {
+            // Its work may use kernels and pinned buffers, which go with the context.
+            cuda->cuStreamSynchronize(stream_of(queue));
+            cuda->cuStreamDestroy(stream_of(queue));
+        });
+    }
+    void finish(QueueHandle queue) override {
+        const Current cuda(context_);
+        cuda->check(cuda->cuStreamSynchronize(stream_of(queue)), "finish the queued work");
+    }
+
+    EventHandle record(QueueHandle queue) override {
+        const Current cuda(context_);
+        auto event = create_event(context_);
+        cuda->check(cuda->cuEventRecord(event.get(), stream_of(queue)), "record an event");
+        return reinterpret_cast<EventHandle>(event.release());
+    }
+    void enqueue_wait(QueueHandle queue, EventHandle event) override {
+        const Current cuda(context_);
+        cuda->check(cuda->cuStreamWaitEvent(stream_of(queue), event_of(event), 0),
+                    "make a queue wait");
+    }
+    void wait(EventHandle event) override {
+        const Current cuda(context_);
+        cuda->check(cuda->cuEventSynchronize(event_of(event)), "wait for an event");
+    }
+    void destroy_event(EventHandle event) noexcept override {
+        OwnedEvent(event_of(event), {context_}).reset();
+    }
+
+    const char* dialect() const noexcept override { return "cuda"; }
+    KernelHandle compile(const std::string& source, const std::string& entry) override {
+        auto kernel = std::make_unique<Kernel>(gpu_, context_, source, entry);
+        const std::lock_guard lock(mutex_);
+        return reinterpret_cast<KernelHandle>(kernels_.emplace_back(std::move(kernel)).get());
+    }
+    void launch(QueueHandle queue, KernelHandle kernel, const Grid& grid,
+                std::span<const Binding> bindings) override {
+        reinterpret_cast<const Kernel*>(kernel)->launch(stream_of(queue), grid, bindings);
+    }
+
+    void* native(std::string_view name) noexcept override {
+        return name == "CUcontext" ? static_cast<CUcontext>(context_) : nullptr;
+    }
+
+private:
+    Gpu gpu_;
+    PrimaryContext context_;
+    Transfers transfers_;
+    std::mutex mutex_;
+    std::vector<std::unique_ptr<Kernel>> kernels_;
+};
+
+} // namespace
+
+std::unique_ptr<Context> open_context(Host host, int index) {
+    return std::make_unique<CudaContext>(host, index);
+}
+
+} // namespace quern::cuda

@@ -1,0 +1,144 @@
+#include "cuda/cublas/blend.hpp"
+#include "cuda/cublas/handles.hpp"
+#include "cuda/cublas/route.hpp"
+
+#include <quern/sdk.hpp>
+
+#include <map>
+
+namespace quern::cuda {
+namespace {
+
+template <class T>
+constexpr cudaDataType data_type = is_complex_v<T> ? (dtype_of<T> == c64 ? CUDA_C_32F : CUDA_C_64F)
+                                                   : (dtype_of<T> == f32 ? CUDA_R_32F : CUDA_R_64F);
+
+cublasOperation_t operation_of(const dense::GemmFactor& factor) {
+    if (!factor.is_transposed) return CUBLAS_OP_N;
+    return factor.is_conjugated ? CUBLAS_OP_C : CUBLAS_OP_T;
+}
+
+/// cuBLAS takes the longest batch axis in one call, and this loops over the others.
+template <class T>
+void gemm(cublasHandle_t handle, const dense::GemmLayout& layout, const std::array<T*, 3>& matrices,
+          T alpha, T beta) {
+    constexpr auto type = data_type<T>;
+    constexpr auto precision = dtype_of<T>.real() == f32 ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
+    const auto& api = cublas();
+    const auto& [sizes, a, b, x_leading_dimension] = layout;
+    if (sizes.batch.empty())
+        return api.check(api.cublasGemmEx_64(handle, operation_of(a), operation_of(b), sizes.m,
+                                             sizes.n, sizes.k, &alpha, matrices[a.input], type,
+                                             a.leading_dimension, matrices[b.input], type,
+                                             b.leading_dimension, &beta, matrices[2], type,
+                                             x_leading_dimension, precision, CUBLAS_GEMM_DEFAULT),
+                         "multiply");
+
+    Shape outer = sizes.batch;
+    const auto axis = static_cast<std::size_t>(std::ranges::max_element(outer) - outer.begin());
+    const Index count = std::exchange(outer[axis], 1);
+    for (Index item = 0; item < element_count(outer); ++item) {
+        const auto first = [&](std::size_t which, const dense::MatrixLayout& matrix) {
+            return matrices[which] + offset_of(item, outer, matrix.batch_strides);
+        };
+        api.check(api.cublasGemmStridedBatchedEx_64(
+                      handle, operation_of(a), operation_of(b), sizes.m, sizes.n, sizes.k, &alpha,
+                      first(a.input, sizes.a), type, a.leading_dimension,
+                      sizes.a.batch_strides[axis], first(b.input, sizes.b), type,
+                      b.leading_dimension, sizes.b.batch_strides[axis], &beta, first(2, sizes.x),
+                      type, x_leading_dimension, sizes.x.batch_strides[axis], count, precision,
+                      CUBLAS_GEMM_DEFAULT),
+                  "multiply a batch");
+    }
+}
+
+template <class T> class MatmulPlan final : public Plan {
+public:
+    MatmulPlan(const Request& request, std::shared_ptr<HandlePool> handles)
+        : given_(dense::matmul_layout(request)), handles_(std::move(handles)) {
+        if (request.output(0).size() == 0 || given_.k == 0) return;
+        direct_ = Route::shortest(given_, false);
+        through_copy_ = Route::shortest(given_, true);
+        // A kernel that does not compile must fail now, while another provider can take over.
+        if (direct_.copied_elements() > 0) blend_kernel(request.context(), dtype);
+    }
+
+    void run(const Call& call) const override {
+        if (call.output(0).size() == 0) return;
+        const auto& [m, n, k, batch, a, b, x] = given_;
+        const auto alpha = Coefficient::of(call, 3);
+        const auto beta = call.input(2).is_present() ? Coefficient::of(call, 4) : Coefficient{};
+        const Matrices result{call.output(0).data<T>(), x};
+        if (k == 0 || (!alpha.address && convert<T>(alpha.value) == T{}))
+            return run_blend(call, dtype, {batch, m, n, result, result, {}, beta});
+
+        // cuBLAS can read both scalars from the device, but only in the matrices' type, and it
+        // does not promise that an alpha of 0 hides a NaN in A. So the blend applies them.
+        const auto& route = alpha.address || beta.address ? through_copy_ : direct_;
+        const auto scratch = [&](std::size_t which) {
+            return call.scratch(static_cast<std::size_t>(route.copied[which]) * sizeof(T));
+        };
+        const std::array copies{scratch(0), scratch(1), scratch(2)};
+        std::array matrices{call.input(0).data<T>(), call.input(1).data<T>(),
+                            call.output(0).data<T>()};
+        const auto stage = [&](std::size_t which, Index rows, Index columns, const auto& from,
+                               const auto& to) {
+            if (route.copied[which] == 0) return;
+            T* original = std::exchange(matrices[which], copies[which].template data<T>());
+            run_blend(call, dtype, {batch, rows, columns, {matrices[which], to}, {original, from}});
+        };
+        stage(0, m, k, a, route.staged.a);
+        stage(1, k, n, b, route.staged.b);
+
+        const HandlePool::Lease handle(*handles_, reinterpret_cast<CUstream>(call.queue()));
+        if (route.copied[2] == 0)
+            return gemm(handle.get(), route.gemm, matrices, convert<T>(alpha.value),
+                        convert<T>(beta.value));
+        matrices[2] = copies[2].template data<T>();
+        gemm(handle.get(), route.gemm, matrices, T(1), T(0));
+        run_blend(call, dtype, {batch, m, n, result, {matrices[2], route.staged.x}, alpha, beta});
+    }
+
+private:
+    static constexpr DType dtype = dtype_of<T>;
+
+    dense::MatmulLayout given_;
+    Route direct_;
+    Route through_copy_;
+    std::shared_ptr<HandlePool> handles_;
+};
+
+class CublasMatmul final : public AlgorithmProvider {
+public:
+    std::string_view name() const override { return "cublas"; }
+    int priority() const override { return priority::vendor; }
+    std::vector<Offer> operations() const override {
+        return {{"dense.matmul", {f32, f64, c64, c128}}};
+    }
+    std::vector<std::string> backends() const override { return {"cuda"}; }
+
+    std::unique_ptr<Plan> prepare(const Request& request) const override {
+        auto handles = handles_in(static_cast<CUcontext>(request.context().native("CUcontext")));
+        return visit_inexact(request.dtype(), [&]<class T>(T) -> std::unique_ptr<Plan> {
+            return std::make_unique<MatmulPlan<T>>(request, std::move(handles));
+        });
+    }
+
+private:
+    /// A device's plans share its handles, and the last one destroys them.
+    std::shared_ptr<HandlePool> handles_in(CUcontext context) const {
+        if (!context) throw Unavailable("the device has no CUcontext for cuBLAS to work in");
+        const std::lock_guard lock(mutex_);
+        auto pool = pools_[context].lock();
+        if (!pool) pools_[context] = pool = std::make_shared<HandlePool>(context);
+        return pool;
+    }
+
+    mutable std::mutex mutex_;
+    mutable std::map<CUcontext, std::weak_ptr<HandlePool>> pools_;
+};
+
+} // namespace
+} // namespace quern::cuda
+
+QUERN_PLUGIN("cublas", QUERN_VERSION, plugin) { plugin.add<quern::cuda::CublasMatmul>(); }
