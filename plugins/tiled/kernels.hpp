@@ -4,26 +4,36 @@
 #include "tiled/kernels/axpy.hpp"
 #include "tiled/kernels/direct_sum.hpp"
 
-#include <quern/device_info.hpp>
+#include <vector>
 
 namespace quern::tiled {
 
 inline constexpr std::uint32_t elementwise_group_size = 256;
 
 /// On a processor, a thread's bodies become the lanes of vectors.
-inline Tiling tiling_for(DeviceKind kind, DType /*dtype*/) {
-    if (kind != DeviceKind::gpu) return {.group_size = 16, .bodies = 8, .unroll = 1};
-    return {};
+inline constexpr Tiling processor_tiling{.group_size = 16, .bodies = 8, .sources = 16};
+
+/// For few, more and many bodies: the fastest of a sweep on a Hopper GPU.
+inline std::array<Tiling, 3> gpu_tilings(DType dtype) {
+    const Tiling few{.bodies = 2, .sources = 2, .unroll = 8};
+    if (dtype == f32)
+        return {few, Tiling{.is_mutual = true, .bodies = 8, .sources = 1, .unroll = 2},
+                Tiling{.is_mutual = true, .bodies = 8, .sources = 4}};
+    const Tiling more{.is_mutual = true, .bodies = 4, .sources = 2};
+    return {few, more, more};
 }
 
 /// Every kernel that the provider may compile for a GPU.
 inline std::vector<KernelSource> gpu_kernel_sources(std::string_view dialect) {
     std::vector<KernelSource> sources;
     for (const auto dtype : {f32, f64}) {
-        for (const int components : {3, 1})
-            sources.push_back(
-                direct_sum_source(dialect, dtype, components, tiling_for(DeviceKind::gpu, dtype)));
-        sources.push_back(add_slices_source(dialect, dtype, elementwise_group_size));
+        for (const Index components : {3, 1})
+            for (const auto& tiling : gpu_tilings(dtype)) {
+                auto source = direct_sum_source(dialect, dtype, components, tiling);
+                if (sources.empty() || sources.back().text != source.text)
+                    sources.push_back(std::move(source));
+            }
+        sources.push_back(add_parts_source(dialect, dtype, elementwise_group_size));
     }
     for (const auto dtype : {f32, f64, c64, c128})
         sources.push_back(axpy_source(dialect, dtype, elementwise_group_size));

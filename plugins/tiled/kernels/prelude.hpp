@@ -15,10 +15,9 @@ inline constexpr std::string_view cuda_prelude = R"(
 typedef long long Index;
 struct alignas(16) real4 { real x, y, z, w; };
 #define KERNEL extern "C" __global__ void __launch_bounds__(GROUP)
-#define FUNCTION static __device__ __forceinline__
+#define FUNCTION __device__ __forceinline__
 #define GLOBAL
-#define SHARED
-#define SHARED_ARRAY __shared__
+#define SHARED __shared__
 #define THREAD ((int)threadIdx.x)
 #define GROUP_INDEX ((Index)blockIdx.x)
 #define BARRIER __syncthreads()
@@ -44,7 +43,6 @@ typedef real real4 __attribute__((ext_vector_type(4)));
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define SHARED __local
-#define SHARED_ARRAY __local
 #define THREAD ((int)get_local_id(0))
 #define GROUP_INDEX ((Index)get_group_id(0))
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
@@ -57,7 +55,8 @@ typedef real real4 __attribute__((ext_vector_type(4)));
 inline std::string prelude(std::string_view dialect, DType dtype, std::uint32_t group_size) {
     const bool is_opencl = dialect == "opencl";
     const bool is_wide = dtype.real() == f64;
-    return message("{}typedef {} real;\n#define REAL_BITS {}\n#define GROUP {}\n{}",
+    return message("{}typedef {} real;\n#define REAL_BITS {}\n#define GROUP {}\n"
+                   "#define LESSER(a, b) ((a) < (b) ? (a) : (b))\n{}",
                    is_opencl && is_wide ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
                    is_wide ? "double" : "float", is_wide ? 64 : 32, group_size,
                    is_opencl ? opencl_prelude : cuda_prelude);
