@@ -11,7 +11,7 @@ namespace quern::tiled {
 inline constexpr std::uint32_t elementwise_group_size = 256;
 
 /// On a processor, a thread's bodies become the lanes of vectors.
-inline constexpr Tiling processor_tiling{.group_size = 16, .bodies = 8, .sources = 16};
+inline constexpr Tiling processor_tiling{.group_size = 16, .bodies = 16, .sources = 16};
 
 /// For few, more and many bodies: the fastest of a sweep on a Hopper GPU.
 inline std::array<Tiling, 3> gpu_tilings(DType dtype) {
