@@ -2,3 +2,72 @@ add_library(quern_core_headers INTERFACE)
 target_include_directories(quern_core_headers INTERFACE include)
 target_compile_features(quern_core_headers INTERFACE cxx_std_20)
 install(DIRECTORY include/ DESTINATION include)
+
+find_package(Boost 1.74 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+# The domains add their own sources.
+add_library(quern SHARED
+  src/device/cpu_backend.cpp
+  src/device/default_device.cpp
+  src/device/device.cpp
+  src/device/memory_pool.cpp
+  src/device/open_device.cpp
+  src/dispatch/contract.cpp
+  src/dispatch/cross_check.cpp
+  src/dispatch/execute.cpp
+  src/dispatch/operands.cpp
+  src/dispatch/plan_cache.cpp
+  src/dispatch/planner.cpp
+  src/dispatch/run_case.cpp
+  src/dispatch/running_call.cpp
+  src/dispatch/state_handle.cpp
+  src/dispatch/via_host.cpp
+  src/loader/import_backend.cpp
+  src/loader/import_operation.cpp
+  src/loader/import_provider.cpp
+  src/loader/started_plugin.cpp
+  src/probe/answer.cpp
+  src/probe/examination.cpp
+  src/probe/manifest.cpp
+  src/probe/prober.cpp
+  src/runtime/backend_proxy.cpp
+  src/runtime/built_in.cpp
+  src/runtime/device_ranking.cpp
+  src/runtime/discovery.cpp
+  src/runtime/explain.cpp
+  src/runtime/provider_ranking.cpp
+  src/runtime/records.cpp
+  src/runtime/reports.cpp
+  src/runtime/runtime.cpp
+  src/runtime/runtime_state.cpp
+  src/runtime/services.cpp
+  src/runtime/settings.cpp
+  src/system/child_process.cpp
+  src/system/disk_cache.cpp
+  src/system/machine.cpp
+  src/system/process_life.cpp
+  src/system/thread_pool.cpp
+  src/tensor/copy.cpp
+  src/tensor/storage.cpp
+  src/tensor/tensor.cpp)
+add_library(quern::quern ALIAS quern)
+target_include_directories(quern PRIVATE src)
+target_link_libraries(quern
+  PUBLIC quern_core_headers
+  PRIVATE Boost::headers nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(quern PRIVATE BOOST_DLL_USE_STD_FS QUERN_VERSION="${PROJECT_VERSION}")
+target_compile_options(quern PRIVATE -fno-semantic-interposition)
+# Never unmapped: its threads and its fork and exit handlers outlive a dlclose.
+target_link_options(quern PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library.exports"
+  "LINKER:-z,nodelete" "LINKER:-Bsymbolic-functions" "LINKER:--no-undefined")
+set_target_properties(quern PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+install(TARGETS quern LIBRARY DESTINATION lib)
+
+add_executable(quern-probe helper/main.cpp)
+target_include_directories(quern-probe PRIVATE src)
+target_link_libraries(quern-probe PRIVATE quern)
+set_target_properties(quern-probe PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${QUERN_PLUGIN_DIRECTORY} INSTALL_RPATH "$ORIGIN/..")
+install(TARGETS quern-probe RUNTIME DESTINATION lib/quern)

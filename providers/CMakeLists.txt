@@ -6,3 +6,20 @@ foreach(folder . ${domains})
   target_include_directories(quern_domain_headers INTERFACE ${folder}/include)
   install(DIRECTORY ${folder}/include/ DESTINATION include)
 endforeach()
+
+add_library(quern_domains OBJECT
+  domains.cpp
+  dense/dense.cpp
+  dense/operations/axpy.cpp
+  dense/operations/matmul.cpp
+  dense/reference/axpy.cpp
+  dense/reference/matmul.cpp
+  nbody/forces.cpp
+  nbody/leapfrog.cpp
+  nbody/operations/direct_sums.cpp
+  nbody/plummer.cpp
+  nbody/reference/direct_sums.cpp)
+target_include_directories(quern_domains PRIVATE . ${PROJECT_SOURCE_DIR}/core/src)
+target_link_libraries(quern_domains PRIVATE quern_domain_headers)
+target_compile_options(quern_domains PRIVATE -fno-semantic-interposition)
+target_link_libraries(quern PUBLIC quern_domain_headers PRIVATE quern_domains)

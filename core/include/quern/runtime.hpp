@@ -39,7 +39,7 @@ public:
     std::shared_ptr<Backend> backend(std::string_view id) const;
     std::shared_ptr<GPUBackend> gpu_backend(std::string_view id) const;
 
-    /// Every file that was found, in search order, then the embedded plugins.
+    /// The embedded plugins, then every file that was found, in search order.
     std::vector<PluginReport> plugins() const;
     /// By operation, device and rank. An empty name means every operation.
     std::vector<ProviderReport> providers(std::string_view operation = {}) const;
@@ -58,6 +58,8 @@ public:
                               const Attributes& attributes = {}) const;
     /// The providers that have run so far.
     std::vector<Usage> usage() const;
+    /// Why a provider is set aside on a device, or empty if it passes its self-test there.
+    std::string self_test(const Device& device, std::string_view provider) const;
     /// Runs every self-test, and lists what is amiss.
     std::vector<Finding> diagnose() const;
 

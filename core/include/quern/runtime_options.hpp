@@ -43,7 +43,7 @@ struct RuntimeOptions {
     bool probe = true;
     /// Probes everything again, whatever is cached.
     bool refresh = false;
-    /// The time to load a plugin; a device's or provider's self-test gets twelve times as much.
+    /// The time to load a plugin. Listing devices gets 3 times as much, and a self-test 12 times.
     /// 0 means 10 s. QUERN_PROBE_TIMEOUT, in seconds
     std::chrono::milliseconds probe_timeout{0};
     /// Empty means `quern` in the user's cache folder. QUERN_CACHE_DIR

@@ -87,6 +87,7 @@ public:
     detail::Storage& storage() const;
 
 private:
+    friend class detail::Storage;
     Tensor(std::shared_ptr<detail::Storage> storage, DType dtype, const Shape& shape);
     static void require_count(std::size_t count, const Shape& shape);
     Tensor on_host() const;

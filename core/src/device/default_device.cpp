@@ -1,0 +1,66 @@
+#include "system/machine.hpp"
+#include "system/process_life.hpp"
+
+#include <quern/runtime.hpp>
+
+namespace quern {
+namespace {
+
+/// Never destroyed, so that static destructors may still use it.
+struct Defaults {
+    detail::TaskMutex starting;
+    std::optional<Runtime> runtime;
+    detail::DataMutex mutex;
+    std::optional<Device> device;
+
+    static Defaults& instance() {
+        static auto& defaults = *new Defaults;
+        return defaults;
+    }
+};
+
+} // namespace
+
+Runtime Runtime::global() {
+    auto& defaults = Defaults::instance();
+    const std::lock_guard lock(defaults.starting);
+    return defaults.runtime ? *defaults.runtime : defaults.runtime.emplace();
+}
+
+Runtime Runtime::start_global(RuntimeOptions options) {
+    auto& defaults = Defaults::instance();
+    const std::lock_guard lock(defaults.starting);
+    if (defaults.runtime)
+        throw InvalidArgument("the global runtime exists already: start it before any other use");
+    return defaults.runtime.emplace(std::move(options));
+}
+
+Device default_device() {
+    auto& defaults = Defaults::instance();
+    std::unique_lock lock(defaults.mutex);
+    if (defaults.device) return *defaults.device;
+    lock.unlock();
+    const auto named = detail::environment("QUERN_DEVICE");
+    const auto first = named.empty() ? Runtime::global().host() : Runtime::global().device(named);
+    lock.lock();
+    return defaults.device ? *defaults.device : defaults.device.emplace(first);
+}
+
+void set_default_device(const Device& device) {
+    auto& defaults = Defaults::instance();
+    // The old default may be its runtime's last owner, and is let go outside the lock.
+    std::optional other = device;
+    const std::lock_guard lock(defaults.mutex);
+    defaults.device.swap(other);
+}
+
+void set_default_device(std::string_view id) { set_default_device(Runtime::global().device(id)); }
+
+Device auto_set_device(const Requirements& requirements) {
+    const auto named = detail::environment("QUERN_DEVICE");
+    auto device = Runtime::global().device(named.empty() ? "auto" : named, requirements);
+    set_default_device(device);
+    return device;
+}
+
+} // namespace quern

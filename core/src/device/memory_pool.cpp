@@ -1,0 +1,109 @@
+#include "device/memory_pool.hpp"
+
+#include <bit>
+
+namespace quern::detail {
+
+void order_queues(Context& context, QueueHandle earlier, QueueHandle later) {
+    if (earlier == later) return;
+    const auto destroy = [&](EventHandle event) { context.destroy_event(event); };
+    const std::unique_ptr<quern_opaque_event, decltype(destroy)> event(context.record(earlier),
+                                                                       destroy);
+    context.enqueue_wait(later, event.get());
+}
+
+MemoryPool::MemoryPool(Context& driver, const DeviceInfo& device)
+    : driver_(driver), device_(device), largest_(std::numeric_limits<Index>::max()),
+      // The host program has other uses for host memory.
+      cache_limit_(std::max<std::size_t>(device.memory_bytes / (device.unified_memory ? 8 : 2),
+                                         64U << 20U)) {
+    for (const std::size_t limit : {device.memory_bytes, device.limits.max_allocation_bytes})
+        if (limit > 0) largest_ = std::min(largest_, limit);
+}
+
+/// Eight sizes to each doubling, so that similar requests share blocks and at most an eighth is
+/// waste.
+std::size_t MemoryPool::size_class(std::size_t bytes) const {
+    const auto step = std::clamp<std::size_t>(std::bit_floor(bytes) / 8, 256, 16U << 20U);
+    return std::min((bytes + step - 1) & ~(step - 1), largest_);
+}
+
+MemoryPool::Block MemoryPool::take(QueueHandle queue, std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto shelf = shelves_.find(bytes);
+    if (shelf == shelves_.end() || shelf->second.empty()) return {};
+    auto& blocks = shelf->second;
+    const auto own = std::find_if(blocks.rbegin(), blocks.rend(),
+                                  [&](const Block& block) { return block.queue == queue; });
+    const auto block = std::exchange(own == blocks.rend() ? blocks.back() : *own, blocks.back());
+    blocks.pop_back();
+    usage_.cached_bytes -= bytes;
+    usage_.used_bytes += bytes;
+    return block;
+}
+
+void* MemoryPool::allocate_new(QueueHandle queue, std::size_t bytes) {
+    void* memory = driver_.allocate(queue, bytes);
+    const std::lock_guard lock(mutex_);
+    usage_.used_bytes += bytes;
+    ++usage_.driver_allocations;
+    return memory;
+}
+
+void* MemoryPool::allocate(QueueHandle queue, std::size_t bytes) {
+    const auto text = [](std::size_t size) { return bytes_text(static_cast<double>(size)); };
+    if (bytes > largest_)
+        throw OutOfMemory("{} are needed, but {} can give at most {} in one piece", text(bytes),
+                          device_.id, text(largest_));
+    bytes = size_class(bytes);
+    if (const auto block = take(queue, bytes); block.memory) {
+        order_queues(driver_, block.queue, queue);
+        return block.memory;
+    }
+    try {
+        return allocate_new(queue, bytes);
+    } catch (const OutOfMemory&) {
+        trim();
+    }
+    try {
+        return allocate_new(queue, bytes);
+    } catch (const OutOfMemory&) {
+        throw OutOfMemory("{} is out of memory: {} more are needed, with {} of {} in use",
+                          device_.id, text(bytes), text(usage().used_bytes),
+                          text(device_.memory_bytes));
+    }
+}
+
+void MemoryPool::free(QueueHandle queue, void* memory, std::size_t bytes) noexcept {
+    bytes = size_class(bytes);
+    std::unique_lock lock(mutex_);
+    usage_.used_bytes -= bytes;
+    if (bytes <= cache_limit_ && usage_.cached_bytes + bytes > cache_limit_) {
+        lock.unlock();
+        trim();
+        lock.lock();
+    }
+    if (bytes <= cache_limit_ &&
+        bridge::guarded(nullptr, [&] { shelves_[bytes].push_back({memory, queue}); }) == QUERN_OK) {
+        usage_.cached_bytes += bytes;
+        return;
+    }
+    lock.unlock();
+    driver_.free(queue, memory, bytes);
+}
+
+void MemoryPool::trim() noexcept {
+    std::unique_lock lock(mutex_);
+    const auto shelves = std::exchange(shelves_, {});
+    usage_.cached_bytes = 0;
+    lock.unlock();
+    for (const auto& [bytes, blocks] : shelves)
+        for (const auto& block : blocks) driver_.free(block.queue, block.memory, bytes);
+}
+
+PoolUsage MemoryPool::usage() {
+    const std::lock_guard lock(mutex_);
+    return usage_;
+}
+
+} // namespace quern::detail

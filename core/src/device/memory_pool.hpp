@@ -1,0 +1,48 @@
+#pragma once
+
+#include "system/process_life.hpp"
+
+#include <quern/device.hpp>
+
+#include <unordered_map>
+
+namespace quern::detail {
+
+/// Makes later work in `later` wait for what is in `earlier` now.
+void order_queues(Context& context, QueueHandle earlier, QueueHandle later);
+
+/// Reuses a device's memory without waiting. A block that was freed in a queue is safe for later
+/// work in that queue; any other queue is first ordered after it.
+class MemoryPool {
+public:
+    MemoryPool(Context& driver, const DeviceInfo& device);
+    MemoryPool(const MemoryPool&) = delete;
+    MemoryPool& operator=(const MemoryPool&) = delete;
+    ~MemoryPool() = default;
+
+    void* allocate(QueueHandle queue, std::size_t bytes);
+    void free(QueueHandle queue, void* memory, std::size_t bytes) noexcept;
+    void trim() noexcept;
+    PoolUsage usage();
+
+private:
+    struct Block {
+        void* memory = nullptr;
+        QueueHandle queue = nullptr;
+    };
+    using Shelves = std::unordered_map<std::size_t, std::vector<Block>>;
+
+    std::size_t size_class(std::size_t bytes) const;
+    Block take(QueueHandle queue, std::size_t bytes);
+    void* allocate_new(QueueHandle queue, std::size_t bytes);
+
+    Context& driver_;
+    const DeviceInfo& device_;
+    std::size_t largest_;
+    std::size_t cache_limit_;
+    DataMutex mutex_;
+    Shelves shelves_;
+    PoolUsage usage_;
+};
+
+} // namespace quern::detail

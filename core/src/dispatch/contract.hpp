@@ -1,0 +1,35 @@
+#pragma once
+
+#include "device/device_state.hpp"
+
+#include <quern/operation.hpp>
+
+namespace quern::detail {
+
+/// A request that its operation has accepted. It owns all that the request points to, and no data.
+class Contract {
+public:
+    /// With no `outputs` they are row-major. Throws InvalidArgument with the operation's name.
+    Contract(const Operation& operation, DeviceState& device, std::span<const quern_operand> inputs,
+             std::span<const quern_operand> outputs, const Attributes& attributes,
+             const Contract* origin = nullptr);
+
+    const Operation& operation() const { return *operation_; }
+    Request request() const { return Request(*request_); }
+    const std::vector<TensorType>& output_types() const { return output_types_; }
+    /// For `prepare`.
+    void lend(const quern_context* context) { request_->context = context; }
+
+private:
+    void take_inputs(std::span<const quern_operand> inputs);
+    void take_attributes(const Attributes& attributes);
+    void take_outputs(std::span<const quern_operand> outputs, const DeviceState& device);
+
+    const Operation* operation_;
+    bridge::Arena arena_;
+    quern_request* request_;
+    quern_operand* inputs_ = nullptr;
+    std::vector<TensorType> output_types_;
+};
+
+} // namespace quern::detail

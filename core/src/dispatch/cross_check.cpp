@@ -1,0 +1,154 @@
+#include "dispatch/cross_check.hpp"
+
+#include "dispatch/running_call.hpp"
+#include "runtime/built_in.hpp"
+
+namespace quern::detail {
+namespace {
+
+using Number = std::complex<double>;
+
+void read_all(Operands& operands, std::span<const Value> values) {
+    for (const auto& value : values) operands.read(value, nullptr);
+}
+
+Contract host_contract(const Operation& operation, const Device& host,
+                       std::span<const Value> values, const Attributes& attributes,
+                       const Contract* origin) {
+    Operands inputs;
+    read_all(inputs, values);
+    return {operation, host.state(), inputs.all(), {}, attributes, origin};
+}
+
+bool is_finite(Number z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); }
+
+/// How many times its bound an element is off. Where the reference overflows or has no answer, any
+/// value that is not finite agrees, since the order of operations decides between NaN and infinity.
+double excess(Number actual, Number expected, double bound) {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    if (!is_finite(expected)) return is_finite(actual) ? infinity : 0;
+    if (!is_finite(actual)) return infinity;
+    const double error = std::abs(actual - expected);
+    if (error <= bound) return 0;
+    return bound > 0 ? error / bound : infinity;
+}
+
+std::string element_text(Number z, DType dtype) {
+    return dtype.is_complex() ? message("({}, {})", z.real(), z.imag()) : to_text(z.real());
+}
+
+std::string place_text(Index position, const Shape& shape) {
+    auto indices = shape;
+    for (auto axis = shape.size(); axis-- > 0; position /= shape[axis])
+        indices[axis] = position % shape[axis];
+    return join(indices);
+}
+
+} // namespace
+
+CrossCheck::CrossCheck(const Operation& operation, const Device& device,
+                       std::span<const Value> inputs, const Attributes& attributes,
+                       const Control& control)
+    : CrossCheck(operation, device.state().runtime().host().handle(), inputs, attributes, control,
+                 nullptr) {}
+
+CrossCheck::CrossCheck(const Operation& step, CrossCheck& origin, std::span<const Value> inputs,
+                       const Control& control)
+    : CrossCheck(step, origin.host_, inputs, {}, control, &origin) {}
+
+CrossCheck::CrossCheck(const Operation& operation, Device host, std::span<const Value> inputs,
+                       const Attributes& attributes, const Control& control, CrossCheck* origin)
+    : host_(std::move(host)), control_{control.stop},
+      inputs_(map_tensors(inputs,
+                          [&](const Tensor& tensor) {
+                              auto copy = Tensor::empty(tensor.shape(), tensor.dtype(), host_);
+                              copy.copy_from(tensor);
+                              return copy;
+                          })),
+      contract_(host_contract(operation, host_, inputs_, attributes,
+                              origin ? &origin->contract_ : nullptr)) {
+    contract_.lend(host_.state().open().table());
+    Operands operands;
+    Operands outputs;
+    read_all(operands, inputs_);
+    RunningCall call(contract_, host_, nullptr, control_, inputs_, operands, outputs, {});
+    call.run(reference_name, [&](const Call& running) {
+        if (origin) return origin->state_->step(operation.name, running);
+        plan_ = operation.reference(contract_.request());
+        if (operation.steps.empty()) return plan_->run(running);
+        state_ = plan_->create_state(running);
+    });
+    expected_ = call.take_outputs();
+}
+
+std::vector<double> CrossCheck::bounds_of(std::size_t output) const {
+    const auto& expected = expected_[output];
+    std::vector<double> bounds(static_cast<std::size_t>(expected.size()));
+    if (const auto& error_bound = contract_.operation().error_bound) {
+        Operands inputs;
+        Operands outputs;
+        read_all(inputs, inputs_);
+        inputs.pad(contract_.operation().inputs.size());
+        for (const auto& tensor : expected_) outputs.write(tensor, nullptr);
+        auto stop = control_.stop;
+        const quern_call call{sizeof(quern_call),
+                              &stop,
+                              inputs.all().data(),
+                              inputs.all().size(),
+                              outputs.all().data(),
+                              outputs.all().size(),
+                              host_.state().open().table(),
+                              nullptr,
+                              &host_.state().runtime().services(),
+                              [](void* self, double) -> std::int32_t {
+                                  return static_cast<std::stop_token*>(self)->stop_requested();
+                              }};
+        error_bound(contract_.request(), Call(call), output, bounds);
+        return bounds;
+    }
+    double largest = 0;
+    for (const auto value : expected.to_vector<Number>())
+        if (is_finite(value)) largest = std::max(largest, std::abs(value));
+    std::ranges::fill(bounds, 64 * expected.dtype().epsilon() * largest);
+    return bounds;
+}
+
+void CrossCheck::compare(std::span<const Tensor> outputs, const UsageRecord& culprit) const {
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+        const auto& name = contract_.operation().outputs[index].name;
+        const auto& shape = expected_[index].shape();
+        const auto dtype = expected_[index].dtype();
+        const auto failure = [&](const std::string& detail) {
+            return CheckFailed("{} ({} on {}) disagrees with the reference: {}", culprit.operation,
+                               culprit.provider, culprit.device, detail);
+        };
+        if (outputs[index].shape() != shape)
+            throw failure(message("{} is {} instead of {}", name, outputs[index].shape(), shape));
+
+        const auto on_host = outputs[index].to_device(host_);
+        const auto actual = on_host.to_vector<Number>();
+        const auto expected = expected_[index].to_vector<Number>();
+        const auto bounds = bounds_of(index);
+        std::size_t wrong = 0;
+        std::size_t worst = 0;
+        const auto excess_at = [&](std::size_t i) {
+            return excess(actual[i], expected[i], bounds[i]);
+        };
+        for (std::size_t i = 0; i < actual.size(); ++i) {
+            if (excess_at(i) == 0) continue;
+            if (wrong++ == 0 || excess_at(i) > excess_at(worst)) worst = i;
+        }
+        if (wrong > 0)
+            throw failure(message("{}[{}] is {} instead of {} +/- {}; {} of {} elements are off",
+                                  name, place_text(static_cast<Index>(worst), shape),
+                                  element_text(actual[worst], dtype),
+                                  element_text(expected[worst], dtype), rounded(bounds[worst]),
+                                  wrong, actual.size()));
+        // A double cannot tell large integers apart.
+        if (!dtype.is_inexact() && !contract_.operation().error_bound &&
+            on_host.to_vector<Index>() != expected_[index].to_vector<Index>())
+            throw failure(message("{} differs in its last digits", name));
+    }
+}
+
+} // namespace quern::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "dispatch/contract.hpp"
+#include "runtime/runtime_state.hpp"
+
+#include <quern/control.hpp>
+#include <quern/value.hpp>
+
+namespace quern::detail {
+
+/// Repeats a call on the reference. It is made before the call runs, since it copies the inputs.
+/// The reference is run directly: ranking, pins and reports do not see it.
+class CrossCheck {
+public:
+    CrossCheck(const Operation& operation, const Device& device, std::span<const Value> inputs,
+               const Attributes& attributes, const Control& control);
+    /// The same for a step of the state that `origin` made.
+    CrossCheck(const Operation& step, CrossCheck& origin, std::span<const Value> inputs,
+               const Control& control);
+
+    /// Throws CheckFailed, naming the element that is furthest outside its bound.
+    void compare(std::span<const Tensor> outputs, const UsageRecord& culprit) const;
+
+private:
+    CrossCheck(const Operation& operation, Device host, std::span<const Value> inputs,
+               const Attributes& attributes, const Control& control, CrossCheck* origin);
+    std::vector<double> bounds_of(std::size_t output) const;
+
+    Device host_;
+    Control control_;
+    std::vector<Value> inputs_;
+    Contract contract_;
+    std::unique_ptr<Plan> plan_;
+    std::unique_ptr<State> state_;
+    std::vector<Tensor> expected_;
+};
+
+} // namespace quern::detail

@@ -1,0 +1,99 @@
+#include "dispatch/planner.hpp"
+#include "runtime/ranking.hpp"
+#include "system/names.hpp"
+
+#include <quern/runtime.hpp>
+
+namespace quern {
+namespace detail {
+namespace {
+
+quern_operand operand_of(const Sample& sample, const DeviceState& device, bridge::Arena& arena) {
+    const auto& shape = arena.keep(sample.shape);
+    return {static_cast<std::int32_t>(sample.kind),
+            {nullptr, device.accelerator(), device.index(), static_cast<std::int32_t>(shape.size()),
+             sample.dtype.raw(), shape.data(), arena.keep(row_major_strides(shape)).data(), 0},
+            arena.text(sample.format),
+            arena.array(sample.parts, [&](auto& part) { return operand_of(part, device, arena); }),
+            sample.parts.size()};
+}
+
+Contract contract_for(const Operation& operation, DeviceState& device, const Case& job) {
+    bridge::Arena arena;
+    const auto* operands =
+        arena.array(job.inputs, [&](auto& input) { return operand_of(input, device, arena); });
+    return {operation, device, {operands, job.inputs.size()}, {}, job.attributes};
+}
+
+Case job_of(const std::vector<TensorType>& inputs, const Attributes& attributes) {
+    Case job{.attributes = attributes};
+    for (const auto& [dtype, shape] : inputs) job.inputs.push_back({dtype, shape});
+    return job;
+}
+
+Requirements requirements_of(const Operation& operation, DeviceState& host, const Case& job) {
+    const auto contract = contract_for(operation, host, job);
+    return {contract.request().dtype(), operation.name,
+            operation.flops ? operation.flops(contract.request()) : 0};
+}
+
+std::string why_not(const DeviceState& other, const DeviceState& chosen,
+                    const Requirements& needs) {
+    const auto settings = chosen.runtime().settings();
+    if (device_priority(other, *settings) <= device_priority(chosen, *settings))
+        return message("{} ranks higher than {}", chosen.info().id, other.info().id);
+    if (needs.flops < small_job_flops) return "a job this small stays on cpu";
+    return message("{} has no provider of its own for this", other.info().id);
+}
+
+} // namespace
+} // namespace detail
+
+Requirements Runtime::requirements(std::string_view name, const std::vector<TensorType>& inputs,
+                                   const Attributes& attributes) const {
+    return detail::requirements_of(operation(name), state_->host(),
+                                   detail::job_of(inputs, attributes));
+}
+
+Explanation Runtime::explain(std::string_view name, const std::vector<TensorType>& inputs,
+                             const Attributes& attributes, std::string_view device_id,
+                             DType dtype) const {
+    using namespace detail;
+    const auto& explained = operation(name);
+    auto job = job_of(inputs, attributes);
+    if (const auto cases = inputs.empty() ? explained.cases(dtype) : std::vector<Case>();
+        !cases.empty()) {
+        job = cases.front();
+        job.attributes.insert(job.attributes.end(), attributes.begin(), attributes.end());
+    }
+    auto needs = requirements_of(explained, state_->host(), job);
+    if (inputs.empty()) needs.flops = Requirements{}.flops;
+
+    const bool is_auto = same_name(device_id, "auto");
+    auto& chosen = device(device_id, needs).state();
+    chosen.require(needs.dtype);
+    const auto settings = state_->settings();
+    const auto pin = settings->pin_of(lower_case(name));
+
+    Explanation explanation;
+    for (auto* each : is_auto ? usable_devices(*state_) : std::vector{&chosen}) {
+        if (each == &chosen) {
+            auto contract = contract_for(explained, chosen, job);
+            const auto choice = choose(contract, chosen, *settings, pin);
+            if (choice.plan) explanation.chosen = choice.candidates[choice.winner];
+            std::ranges::copy(choice.candidates, std::back_inserter(explanation.candidates));
+            continue;
+        }
+        for (auto& [provider, priority, objection] :
+             ranked_providers(*each, *settings, lower_case(name), needs.dtype, pin)) {
+            if (!each->info().supports(needs.dtype))
+                objection = message("{} has no {}", each->info().id, needs.dtype);
+            explanation.candidates.push_back(
+                {provider->name(), each->info().id, priority,
+                 objection.empty() ? why_not(*each, chosen, needs) : objection});
+        }
+    }
+    return explanation;
+}
+
+} // namespace quern

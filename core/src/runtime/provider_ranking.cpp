@@ -1,0 +1,49 @@
+#include "runtime/built_in.hpp"
+#include "runtime/ranking.hpp"
+
+namespace quern::detail {
+
+std::vector<RankedProvider> ranked_providers(const DeviceState& device, const Settings& settings,
+                                             const std::string& operation, DType dtype,
+                                             const std::string& pin) {
+    const auto objection = [&](const ProviderRecord& provider, const Offer& offer) -> std::string {
+        if (provider.is_disabled(settings)) return "disabled";
+        if (!pin.empty() && provider.name() != pin) return message("{} is pinned", pin);
+        if (provider.name() == via_host_name && settings.strict) return "refused in strict mode";
+        if (std::ranges::count(offer.dtypes, dtype) == 0) return message("it has no {}", dtype);
+        return {};
+    };
+    std::vector<RankedProvider> ranked;
+    for (const auto& provider : device.runtime().providers()) {
+        const auto* offer = provider.offer(operation);
+        if (!offer || !provider.serves(device.backend().manifest().id)) continue;
+        ranked.push_back({&provider,
+                          settings.priority_of(provider.name(), provider.manifest().priority),
+                          objection(provider, *offer)});
+    }
+    // Among equals, the search order decides.
+    std::ranges::stable_sort(ranked, std::greater(), &RankedProvider::priority);
+    return ranked;
+}
+
+const Answer* self_test_of(const ProviderRecord& provider, DeviceState& device, bool may_run) {
+    auto& runtime = device.runtime();
+    if (!runtime.is_probed(*provider.plugin)) return nullptr;
+    if (!device.is_host() && !runtime.is_probed(device.backend().plugin())) return nullptr;
+
+    auto question = device.backend().question(Topic::provider, device.info().id);
+    question.provider = provider.name();
+    question.files.insert(question.files.begin(), provider.plugin->file());
+    for (const auto& known : runtime.all_offers())
+        if (const auto& file = runtime.definer_of(known.operation).file();
+            !file.empty() && provider.offer(known.operation))
+            question.files.push_back(file);
+    const auto* answer =
+        may_run ? &runtime.prober().ask(question) : runtime.prober().recall(question);
+    if (answer && !answer->failure.empty())
+        runtime.warn_once(message("provider {} is set aside on {}: {}", provider.name(),
+                                  device.info().id, answer->failure));
+    return answer;
+}
+
+} // namespace quern::detail

@@ -1,0 +1,40 @@
+// Which devices and providers may be used, and in which order.
+#pragma once
+
+#include "runtime/runtime_state.hpp"
+
+namespace quern::detail {
+
+int device_priority(const DeviceState& device, const Settings& settings);
+/// The devices of all back ends that are not disabled, best first, before their self-tests.
+std::vector<DeviceState*> ranked_devices(RuntimeState& runtime);
+/// Why the device cannot be used, or empty. Runs its self-test if need be.
+std::string objection_to(DeviceState& device);
+std::vector<DeviceState*> usable_devices(RuntimeState& runtime);
+
+/// These throw Unavailable, with the reason and the devices that there are.
+DeviceState& named_device(RuntimeState& runtime, std::string_view id);
+DeviceState& best_device(RuntimeState& runtime, const Requirements& requirements);
+/// The device that lent this context.
+DeviceState& device_lending(RuntimeState& runtime, const quern_context* context);
+
+/// Below this many floating-point operations, the CPU is done before a GPU's driver has started.
+inline constexpr double small_job_flops = 5e10;
+
+struct RankedProvider {
+    const ProviderRecord* provider;
+    int priority;
+    /// What rules it out before it is even loaded, or empty.
+    std::string objection;
+};
+
+/// Those that offer the operation on the device's back end, best first. `pin` may be empty.
+std::vector<RankedProvider> ranked_providers(const DeviceState& device, const Settings& settings,
+                                             const std::string& operation, DType dtype,
+                                             const std::string& pin);
+
+/// The provider's self-test on the device. Null where there is none: for what the program brought.
+/// Unless `may_run`, also null where it has not been run yet.
+const Answer* self_test_of(const ProviderRecord& provider, DeviceState& device, bool may_run);
+
+} // namespace quern::detail

@@ -1,0 +1,119 @@
+#include "system/child_process.hpp"
+
+#include <quern/error.hpp>
+
+#include <csignal>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <system_error>
+#include <unistd.h>
+#include <utility>
+
+namespace quern::detail {
+namespace {
+
+class Pipe {
+public:
+    Pipe() {
+        if (pipe2(ends_.data(), O_CLOEXEC) != 0)
+            throw Unavailable("cannot make a pipe: {}", std::generic_category().message(errno));
+        // Kept clear of 0 to 3, which the child's are copied to and a daemon may have closed.
+        const int moved = fcntl(ends_[1], F_DUPFD_CLOEXEC, answer_descriptor + 1);
+        close(std::exchange(ends_[1], moved));
+        fcntl(ends_[0], F_SETFL, O_NONBLOCK);
+    }
+    Pipe(const Pipe&) = delete;
+    Pipe& operator=(const Pipe&) = delete;
+    ~Pipe() {
+        for (const int end : ends_)
+            if (end >= 0) close(end);
+    }
+
+    int reading_end() const { return ends_[0]; }
+    int writing_end() const { return ends_[1]; }
+    void close_writing_end() { close(std::exchange(ends_[1], -1)); }
+
+    /// Takes what has arrived, but keeps no more than a few megabytes of a flood.
+    void drain(std::string& text) {
+        std::array<char, 65536> block;
+        for (int turn = 0; turn < 32 && ends_[0] >= 0; ++turn) {
+            const auto count = read(ends_[0], block.data(), block.size());
+            if (count == 0) close(std::exchange(ends_[0], -1));
+            if (count <= 0) return;
+            if (text.size() < (1U << 22U)) text.append(block.data(), count);
+        }
+    }
+
+private:
+    std::array<int, 2> ends_{-1, -1};
+};
+
+pid_t spawn(const std::vector<std::string>& command, std::array<Pipe, 3>& pipes) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    for (int target = STDOUT_FILENO; const auto& pipe : pipes)
+        posix_spawn_file_actions_adddup2(&actions, pipe.writing_end(), target++);
+
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
+                                              POSIX_SPAWN_SETSIGDEF);
+
+    std::vector<char*> arguments(command.size() + 1);
+    for (std::size_t i = 0; i < command.size(); ++i)
+        arguments[i] = const_cast<char*>(command[i].c_str());
+    pid_t child = 0;
+    const int error =
+        posix_spawn(&child, arguments[0], &actions, &attributes, arguments.data(), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0)
+        throw Unavailable("cannot start {}: {}", command[0],
+                          std::generic_category().message(error));
+    for (auto& pipe : pipes) pipe.close_writing_end();
+    return child;
+}
+
+} // namespace
+
+ChildResult run_child(const std::vector<std::string>& command, std::chrono::milliseconds limit,
+                      const std::stop_token& stop) {
+    std::array<Pipe, 3> pipes;
+    const pid_t child = spawn(command, pipes);
+    const auto deadline = std::chrono::steady_clock::now() + limit;
+    ChildResult result;
+    int status = 0;
+    // The child is watched, not its pipes: something that it started may hold them open.
+    while (true) {
+        std::array<pollfd, 3> waits{};
+        for (std::size_t i = 0; i < pipes.size(); ++i)
+            waits[i] = {pipes[i].reading_end(), POLLIN, 0};
+        poll(waits.data(), waits.size(), pipes[2].reading_end() < 0 ? 1 : 20);
+        const bool has_ended = waitpid(child, &status, WNOHANG) != 0;
+        pipes[0].drain(result.output);
+        pipes[1].drain(result.errors);
+        pipes[2].drain(result.answer);
+        if (has_ended) break;
+        result.timed_out = stop.stop_requested() || std::chrono::steady_clock::now() > deadline;
+        if (!result.timed_out) continue;
+        kill(-child, SIGKILL);
+        // One that is stuck in a driver may never die, so it gets a second and is then left behind.
+        for (int turn = 0; turn < 1000 && waitpid(child, nullptr, WNOHANG) == 0; ++turn)
+            usleep(1000);
+        break;
+    }
+    if (stop.stop_requested()) throw Cancelled("stopped on request");
+    result.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    result.exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    return result;
+}
+
+} // namespace quern::detail

@@ -1,0 +1,68 @@
+#include "system/process_life.hpp"
+
+#include <array>
+#include <cstdlib>
+#include <pthread.h>
+#include <vector>
+
+namespace quern::detail {
+namespace {
+
+struct alignas(64) Stripe {
+    std::mutex mutex;
+};
+
+constinit std::array<Stripe, 16> stripes;
+constinit std::atomic<unsigned> next_stripe{0};
+constinit std::atomic<unsigned> forks{0};
+constinit std::atomic<bool> exit_has_begun{false};
+
+void lock_stripes() {
+    for (auto& stripe : stripes) stripe.mutex.lock();
+}
+
+void unlock_stripes() {
+    for (auto& stripe : stripes) stripe.mutex.unlock();
+}
+
+[[gnu::constructor]] void watch_forks() {
+    pthread_atfork(lock_stripes, unlock_stripes, [] {
+        ++forks;
+        unlock_stripes();
+    });
+}
+
+} // namespace
+
+unsigned fork_generation() { return forks.load(std::memory_order_relaxed); }
+
+bool is_exiting() { return exit_has_begun.load(std::memory_order_relaxed); }
+
+void watch_exit(std::function<void()> drain) {
+    static auto& drains = *new std::vector<std::function<void()>>;
+    if (drain) {
+        const std::lock_guard lock(stripes[0].mutex);
+        drains.push_back(std::move(drain));
+    }
+    // Exit handlers run newest first, so each newly loaded library needs a newer one.
+    std::atexit([] {
+        if (exit_has_begun.exchange(true)) return;
+        std::unique_lock lock(stripes[0].mutex);
+        const auto pending = std::move(drains);
+        lock.unlock();
+        for (const auto& each : pending) each();
+    });
+}
+
+DataMutex::DataMutex() : shared_(&stripes[next_stripe++ % stripes.size()].mutex) {}
+
+void TaskMutex::lock() {
+    if (generation_ != fork_generation()) {
+        const std::lock_guard lock(stripes[0].mutex);
+        if (generation_ != fork_generation()) new (&mutex_) std::recursive_mutex;
+        generation_ = fork_generation();
+    }
+    mutex_.lock();
+}
+
+} // namespace quern::detail

@@ -1,0 +1,191 @@
+// Moving, rearranging and converting elements.
+#include "tensor/storage.hpp"
+
+#include <quern/runtime.hpp>
+
+#include <ostream>
+
+namespace quern {
+namespace {
+
+using detail::Access;
+
+/// Calls `copy_row(target, target stride, source, source stride, count)`, in bytes, along the last
+/// axis of two host tensors.
+template <class CopyRow>
+void for_each_row(const Tensor& target, const Tensor& source, const CopyRow& copy_row) {
+    if (target.size() == 0) return;
+    const auto outer = target.rank() > 0 ? target.rank() - 1 : 0;
+    const Index count = target.rank() > 0 ? target.shape()[outer] : 1;
+    const auto place = [&](const Tensor& tensor, Index row) {
+        const auto size = static_cast<Index>(tensor.dtype().size());
+        const auto offset =
+            offset_of(row, {tensor.shape().data(), outer}, {tensor.strides().data(), outer});
+        return std::pair(offset * size, tensor.rank() > 0 ? tensor.strides()[outer] * size : 0);
+    };
+    auto* to = static_cast<char*>(target.bytes());
+    const auto* from = static_cast<const char*>(source.bytes());
+    for (Index row = 0, rows = target.size() / count; row < rows; ++row) {
+        const auto [to_offset, to_stride] = place(target, row);
+        const auto [from_offset, from_stride] = place(source, row);
+        copy_row(to + to_offset, to_stride, from + from_offset, from_stride, count);
+    }
+}
+
+template <std::size_t Size>
+void move_row(char* to, Index to_stride, const char* from, Index from_stride, Index count) {
+    for (Index i = 0; i < count; ++i) std::memcpy(to + i * to_stride, from + i * from_stride, Size);
+}
+
+void rearrange_on_host(const Tensor& target, const Tensor& source) {
+    switch (target.dtype().size()) {
+    case 1: return for_each_row(target, source, move_row<1>);
+    case 2: return for_each_row(target, source, move_row<2>);
+    case 4: return for_each_row(target, source, move_row<4>);
+    case 8: return for_each_row(target, source, move_row<8>);
+    default: return for_each_row(target, source, move_row<16>);
+    }
+}
+
+using RowFunction = void (*)(char*, Index, const char*, Index, Index);
+
+template <class To, class From>
+void convert_row(char* to, Index to_stride, const char* from, Index from_stride, Index count) {
+    for (Index i = 0; i < count; ++i)
+        *reinterpret_cast<To*>(to + i * to_stride) =
+            convert<To>(*reinterpret_cast<const From*>(from + i * from_stride));
+}
+
+/// Both are row-major, and on one device unless one is on the host.
+void transfer(const Tensor& target, const Tensor& source) {
+    const auto element = source.dtype().size();
+    const auto bytes = static_cast<std::size_t>(source.size()) * element;
+    auto& device = (target.device().is_host() ? source : target).device().state().open();
+    auto* queue = device.default_queue();
+    const auto memory = [&](const Tensor& tensor, Access access) {
+        return tensor.storage().use(queue, access);
+    };
+    if (source.device().is_host())
+        device.upload(queue, memory(target, Access::write), target.offset() * element,
+                      source.bytes(), bytes);
+    else if (target.device().is_host())
+        device.download(queue, target.bytes(), memory(source, Access::read),
+                        source.offset() * element, bytes);
+    else
+        device.copy(queue, memory(target, Access::write), target.offset() * element,
+                    memory(source, Access::read), source.offset() * element, bytes);
+}
+
+/// All that a view on a device spans, as a vector there and a copy of it on the host.
+struct Window {
+    Tensor on_device;
+    Tensor on_host;
+    /// The same view, in the copy.
+    Tensor view;
+
+    explicit Window(const Tensor& tensor) {
+        const auto [begin, end] =
+            detail::span_of(tensor.shape(), tensor.strides(), tensor.offset());
+        on_device = tensor.as_strided({end - begin}, {1}, begin);
+        on_host = Tensor::empty({end - begin}, tensor.dtype(), tensor.device().runtime().host());
+        transfer(on_host, on_device);
+        view = on_host.as_strided(tensor.shape(), tensor.strides(), tensor.offset() - begin);
+    }
+};
+
+} // namespace
+
+void Tensor::copy_from(const Tensor& source) const {
+    if (shape_ != source.shape_ || dtype_ != source.dtype_)
+        throw InvalidArgument("cannot copy {} {} into {} {}", source.shape_, source.dtype_, shape_,
+                              dtype_);
+    if (size() == 0 || detail::is_same_view(*this, source)) return;
+    if (detail::may_overlap(*this, source)) return copy_from(source.clone());
+    const bool to_host = device().is_host();
+    const bool from_host = source.device().is_host();
+    if (is_row_major() && source.is_row_major() &&
+        (to_host || from_host || device() == source.device()))
+        return transfer(*this, source);
+    if (!from_host) return copy_from(Window(source).view);
+    if (to_host) return rearrange_on_host(*this, source);
+    if (is_row_major()) return transfer(*this, source.clone());
+    const Window window(*this);
+    rearrange_on_host(window.view, source);
+    transfer(window.on_device, window.on_host);
+}
+
+Tensor Tensor::from_host(const void* elements, const Shape& shape, DType dtype,
+                         const Device& device) {
+    auto tensor = empty(shape, dtype, device);
+    auto& open = device.state().open();
+    auto& storage = tensor.storage();
+    open.upload(open.default_queue(), storage.use(open.default_queue(), Access::write), 0, elements,
+                storage.bytes());
+    return tensor;
+}
+
+Tensor Tensor::to_device(const Device& target) const {
+    if (target == device()) return *this;
+    auto copy = empty(shape_, dtype_, target);
+    copy.copy_from(*this);
+    return copy;
+}
+
+Tensor Tensor::to_device(std::string_view id) const {
+    if (id == "cpu") return on_host();
+    return to_device(device().runtime().device(id, {dtype_}));
+}
+
+Tensor Tensor::on_host() const { return to_device(device().runtime().host()); }
+
+Tensor Tensor::clone() const {
+    auto copy = empty(shape_, dtype_, device());
+    copy.copy_from(*this);
+    return copy;
+}
+
+Tensor Tensor::contiguous() const { return is_row_major() ? *this : clone(); }
+
+Tensor Tensor::astype(DType dtype) const {
+    if (dtype == dtype_) return *this;
+    device().state().require(dtype);
+    const auto source = on_host();
+    const auto converted = empty(shape_, dtype, source.device());
+    const RowFunction row = visit_element(dtype, [&]<class To>(To) {
+        return visit_element(dtype_,
+                             []<class From>(From) { return RowFunction{convert_row<To, From>}; });
+    });
+    for_each_row(converted, source, row);
+    return converted.to_device(device());
+}
+
+Tensor full(const Shape& shape, std::complex<double> value, DType dtype, const Device& device) {
+    auto tensor = Tensor::empty(shape, dtype, device);
+    const auto one = Tensor::from_host(&value, {}, c128, device.runtime().host()).astype(dtype);
+    tensor.reshape({tensor.size()}).copy_from(one.as_strided({tensor.size()}, {0}, 0));
+    return tensor;
+}
+
+Tensor zeros(const Shape& shape, DType dtype, const Device& device) {
+    return full(shape, 0, dtype, device);
+}
+
+Tensor ones(const Shape& shape, DType dtype, const Device& device) {
+    return full(shape, 1, dtype, device);
+}
+
+std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {
+    if (!tensor.is_defined()) return stream << "undefined";
+    constexpr Index most = 12;
+    const auto first = tensor.reshape({tensor.size()}).slice(0, 0, std::min(tensor.size(), most));
+    stream << '[';
+    const char* gap = "";
+    for (const auto value : first.to_vector<std::complex<double>>()) {
+        stream << std::exchange(gap, ", ");
+        tensor.dtype().is_complex() ? stream << value : stream << value.real();
+    }
+    return stream << message("{}] ({}, {}, {})", tensor.size() > most ? ", ..." : "",
+                             tensor.shape(), tensor.dtype(), tensor.device().id());
+}
+
+} // namespace quern

@@ -1,0 +1,96 @@
+#include "tensor/storage.hpp"
+
+namespace quern::detail {
+namespace {
+
+DataMutex& queue_use_mutex() {
+    static DataMutex mutex;
+    return mutex;
+}
+
+} // namespace
+
+Storage::Storage(Device device, std::size_t bytes, QueueHandle queue)
+    : device_(std::move(device)), open_(device_.state().open()), bytes_(bytes),
+      memory_(bytes > 0 ? open_.allocate(queue, bytes) : nullptr), home_(queue) {}
+
+Storage::Storage(Device device, void* memory, QueueHandle queue)
+    : device_(std::move(device)), open_(device_.state().open()),
+      bytes_(std::numeric_limits<Index>::max()), memory_(memory), is_borrowed_(true), home_(queue) {
+}
+
+Storage::Storage(Device device, std::size_t bytes, std::function<void()> fill)
+    : device_(std::move(device)), open_(device_.state().open()), bytes_(bytes), is_deferred_(true),
+      producer_(std::make_unique<Producer>()), home_(open_.default_queue()) {
+    producer_->fill = std::move(fill);
+}
+
+Storage::~Storage() {
+    if (!memory_) return;
+    // If the queues cannot be ordered, the memory is not safe to reuse.
+    if (open_.has_several_queues() && (is_exiting() || bridge::guarded(nullptr, [&] {
+                                                           order(home_, Access::write);
+                                                       }) != QUERN_OK))
+        return;
+    if (!is_borrowed_) open_.free(home_, memory_, bytes_);
+}
+
+void Storage::produce() {
+    const std::lock_guard lock(producer_->mutex);
+    // The producer itself comes back here when it writes.
+    if (!is_deferred() || producer_->is_running) return;
+    if (!memory_ && bytes_ > 0) memory_ = open_.allocate(home_, bytes_);
+    producer_->is_running = true;
+    try {
+        producer_->fill();
+    } catch (...) {
+        producer_->is_running = false;
+        throw;
+    }
+    producer_->fill = nullptr;
+    is_deferred_.store(false, std::memory_order_release);
+}
+
+void Storage::order(QueueHandle queue, Access access) {
+    std::unique_lock lock(queue_use_mutex());
+    const bool has_seen_write = queue == writer_ || std::ranges::count(readers_, queue) > 0;
+    if (has_seen_write && access == Access::read) return;
+    auto earlier = access == Access::write ? readers_ : std::vector<QueueHandle>();
+    if (queue != writer_) earlier.push_back(writer_);
+    lock.unlock();
+    for (auto* other : earlier) order_queues(open_, other, queue);
+    lock.lock();
+    if (access == Access::read) return readers_.push_back(queue);
+    writer_ = queue;
+    readers_.clear();
+}
+
+Span span_of(const Shape& shape, const Shape& strides, Index offset) {
+    if (element_count(shape) == 0) return {};
+    Span span{offset, offset + 1};
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        auto& side = strides[axis] < 0 ? span.begin : span.end;
+        Index reach = 0;
+        if (__builtin_mul_overflow(shape[axis] - 1, strides[axis], &reach) ||
+            __builtin_add_overflow(side, reach, &side))
+            throw InvalidArgument("the strides {} are out of range", join(strides));
+    }
+    return span;
+}
+
+bool may_overlap(const Tensor& a, const Tensor& b) {
+    if (a.storage().identity() != b.storage().identity()) return false;
+    const auto bytes_of = [](const Tensor& tensor) {
+        const auto [begin, end] = span_of(tensor.shape(), tensor.strides(), tensor.offset());
+        const auto size = static_cast<Index>(tensor.dtype().size());
+        return Span{begin * size, end * size};
+    };
+    return bytes_of(a).begin < bytes_of(b).end && bytes_of(b).begin < bytes_of(a).end;
+}
+
+bool is_same_view(const Tensor& a, const Tensor& b) {
+    return a.storage().identity() == b.storage().identity() && a.offset() == b.offset() &&
+           a.dtype() == b.dtype() && a.shape() == b.shape() && a.strides() == b.strides();
+}
+
+} // namespace quern::detail

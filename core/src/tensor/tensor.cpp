@@ -1,0 +1,120 @@
+// Making tensors and views.
+#include "tensor/storage.hpp"
+
+namespace quern {
+namespace {
+
+std::size_t checked_bytes(const Shape& shape, DType dtype) {
+    auto bytes = static_cast<Index>(dtype.size());
+    bool is_empty = false;
+    for (const auto extent : shape) {
+        if (extent < 0) throw InvalidArgument("the shape {} has a negative extent", shape);
+        is_empty = is_empty || extent == 0;
+        if (__builtin_mul_overflow(bytes, std::max<Index>(extent, 1), &bytes))
+            throw OutOfMemory("an array of {} {} is larger than any memory", shape, dtype);
+    }
+    return is_empty ? 0 : static_cast<std::size_t>(bytes);
+}
+
+std::size_t checked_axis(int axis, const Shape& shape) {
+    const auto rank = static_cast<int>(shape.size());
+    if (axis < -rank || axis >= rank)
+        throw InvalidArgument("a tensor of shape {} has no axis {}", shape, axis);
+    return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
+}
+
+} // namespace
+
+Tensor detail::allocate_tensor(const Shape& shape, DType dtype, const Device& device,
+                               QueueHandle queue) {
+    device.state().require(dtype);
+    return Storage::tensor(std::make_shared<Storage>(device, checked_bytes(shape, dtype), queue),
+                           dtype, shape);
+}
+
+Tensor::Tensor(std::shared_ptr<detail::Storage> storage, DType dtype, const Shape& shape)
+    : storage_(std::move(storage)), dtype_(dtype), shape_(shape),
+      strides_(row_major_strides(shape)) {}
+
+Tensor Tensor::empty(const Shape& shape, DType dtype, const Device& device) {
+    device.state().require(dtype);
+    return detail::allocate_tensor(shape, dtype, device, device.state().open().default_queue());
+}
+
+Tensor Tensor::deferred(const Shape& shape, DType dtype, const Device& device,
+                        std::function<void(const Tensor&)> producer) {
+    device.state().require(dtype);
+    auto self = std::make_shared<std::weak_ptr<detail::Storage>>();
+    const std::function fill = [=, producer = std::move(producer)] {
+        producer(Tensor(self->lock(), dtype, shape));
+    };
+    auto storage = std::make_shared<detail::Storage>(device, checked_bytes(shape, dtype), fill);
+    *self = storage;
+    return {std::move(storage), dtype, shape};
+}
+
+detail::Storage& Tensor::storage() const {
+    if (!storage_) throw InvalidArgument("the tensor is undefined");
+    return *storage_;
+}
+
+bool Tensor::is_deferred() const { return storage().is_deferred(); }
+const Device& Tensor::device() const { return storage().device(); }
+
+void Tensor::require_count(std::size_t count, const Shape& shape) {
+    if (checked_bytes(shape, u8) != count)
+        throw InvalidArgument("the shape {} has {} elements, not {}", shape, element_count(shape),
+                              count);
+}
+
+void* Tensor::host_address(DType expected) const {
+    if (!device().is_host())
+        throw InvalidArgument("the tensor is on {}: bring it to cpu with to_device", device().id());
+    if (dtype_ != expected) throw InvalidArgument("the tensor holds {}, not {}", dtype_, expected);
+    return static_cast<char*>(storage_->use(nullptr, detail::Access::write)) +
+           offset_ * static_cast<Index>(dtype_.size());
+}
+
+Tensor Tensor::transpose(int first, int second) const {
+    Tensor view = *this;
+    const auto a = checked_axis(first, shape_);
+    const auto b = checked_axis(second, shape_);
+    std::swap(view.shape_[a], view.shape_[b]);
+    std::swap(view.strides_[a], view.strides_[b]);
+    return view;
+}
+
+Tensor Tensor::slice(int axis, Index begin, Index end, Index step) const {
+    const auto along = checked_axis(axis, shape_);
+    if (begin < 0 || begin > end || end > shape_[along] || step < 1)
+        throw InvalidArgument("{} to {} in steps of {} is no slice of an axis of {}", begin, end,
+                              step, shape_[along]);
+    auto shape = shape_;
+    auto strides = strides_;
+    shape[along] = begin == end ? 0 : (end - begin - 1) / step + 1;
+    if (shape[along] > 1) strides[along] *= step;
+    return as_strided(shape, strides, offset_ + begin * strides_[along]);
+}
+
+Tensor Tensor::reshape(const Shape& shape) const {
+    require_count(static_cast<std::size_t>(size()), shape);
+    const auto packed = contiguous();
+    return packed.as_strided(shape, row_major_strides(shape), packed.offset_);
+}
+
+Tensor Tensor::as_strided(const Shape& shape, const Shape& strides, Index offset) const {
+    if (shape.size() != strides.size())
+        throw InvalidArgument("the shape {} needs {} strides", shape, shape.size());
+    const bool is_empty = checked_bytes(shape, dtype_) == 0;
+    const auto [begin, end] = detail::span_of(shape, strides, offset);
+    if (begin < 0 || static_cast<std::size_t>(end) > storage().bytes() / dtype_.size())
+        throw InvalidArgument("a view of {} with strides {} at {} leaves its storage", shape,
+                              join(strides), offset);
+    Tensor view = *this;
+    view.shape_ = shape;
+    view.strides_ = strides;
+    view.offset_ = is_empty ? 0 : offset;
+    return view;
+}
+
+} // namespace quern
