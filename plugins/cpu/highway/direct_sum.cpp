@@ -87,36 +87,46 @@ private:
             sums_.add_pairs(all, all, job.softening_squared);
             return write(job, all);
         }
+        const bool has_one_mass = sums_.add_unit_pairs && have_one_mass(job.groups, count_);
         Tournament tournament(block_count_);
         std::atomic<bool> is_finite = true;
-        const auto take_in = [&](const Block<T>& block, std::size_t round) {
-            const auto first = static_cast<std::size_t>(block.groups - job.groups);
-            Line<T>* const totals = job.totals + first * Parts;
-            for (std::size_t line = 0; line < group_count<T>(block.count) * Parts; ++line) {
-                auto sum = block.sums[line];
-                if (round > 0)
-                    for (std::size_t i = 0; i < width; ++i) sum.of[i] += totals[line].of[i];
-                totals[line] = sum;
-            }
-            if (round + 1 < tournament.round_count()) return;
-            if (!write(job, {block.groups, block.count, totals})) is_finite = false;
-        };
         const auto meetings = tournament.meeting_count();
         job.call.host().parallel_for(static_cast<Index>(meetings), [&](Index) {
             const auto meeting = tournament.take_meeting();
-            const auto round = meeting.round;
             const bool is_alone = meeting.rows == meeting.columns;
             BlockSums row_sums;
             BlockSums column_sums;
             const auto rows = open_block(job, meeting.rows, row_sums);
             const auto columns = is_alone ? rows : open_block(job, meeting.columns, column_sums);
-            sums_.add_pairs(rows, columns, job.softening_squared);
-            tournament.take_turn(meeting.rows, round, [&] { take_in(rows, round); });
-            if (!is_alone)
-                tournament.take_turn(meeting.columns, round, [&] { take_in(columns, round); });
+            const bool is_unit =
+                has_one_mass && rows.count % width == 0 && columns.count % width == 0;
+            (is_unit ? sums_.add_unit_pairs : sums_.add_pairs)(rows, columns,
+                                                               job.softening_squared);
+
+            const auto hand_in = [&](std::size_t number, const Block<T>& block) {
+                tournament.take_turn(number, meeting.round, [&] {
+                    const auto totals = add_to_totals(job, block, meeting.round == 0,
+                                                      is_unit ? job.groups->mass.of[0] : T{1});
+                    if (meeting.round + 1 == tournament.round_count() && !write(job, totals))
+                        is_finite = false;
+                });
+            };
+            hand_in(meeting.rows, rows);
+            if (!is_alone) hand_in(meeting.columns, columns);
             job.call.report(static_cast<double>(meeting.number) / static_cast<double>(meetings));
         });
         return is_finite;
+    }
+
+    /// Returns the block with its totals for sums.
+    static Block<T> add_to_totals(const Job& job, const Block<T>& block, bool is_first, T weight) {
+        Line<T>* const totals = job.totals + (block.groups - job.groups) * Parts;
+        for (std::size_t line = 0; line < group_count<T>(block.count) * Parts; ++line) {
+            auto total = is_first ? Line<T>{} : totals[line];
+            for (std::size_t i = 0; i < width; ++i) total.of[i] += weight * block.sums[line].of[i];
+            totals[line] = total;
+        }
+        return {block.groups, block.count, totals};
     }
 
     T& result(T* output, std::size_t body, std::size_t part) const {

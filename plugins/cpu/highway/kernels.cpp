@@ -33,8 +33,9 @@ HWY_BEFORE_NAMESPACE();
 namespace quern::highway::HWY_NAMESPACE {
 
 template <class T> Kernels<T> kernels() {
-    return {.accelerations = {add_pairs<T, 3>, InversePower<T, 3>::factor, sum_exactly<T, 3>},
-            .potentials = {add_pairs<T, 1>, InversePower<T, 1>::factor, sum_exactly<T, 1>},
+    return {.accelerations = {add_pairs<T, 3>, add_pairs<T, 3, false>, InversePower<T, 3>::factor,
+                              sum_exactly<T, 3>},
+            .potentials = {add_pairs<T, 1>, nullptr, InversePower<T, 1>::factor, sum_exactly<T, 1>},
             .measure = measure<T>,
             .rescale = rescale<T>,
             .axpy = axpy<T>,

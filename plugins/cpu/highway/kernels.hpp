@@ -40,6 +40,8 @@ template <class T> struct SumKernels {
     /// `pair_factor`. They may be the same block. Distances must be below 16 and masses at most 1.
     /// A body too close to another for this kernel gets a sum that is not finite.
     void (*add_pairs)(const Block<T>& rows, const Block<T>& columns, T softening_squared);
+    /// The same, and an eighth faster, as if every mass were 1: the filling's too. May be null.
+    void (*add_unit_pairs)(const Block<T>& rows, const Block<T>& columns, T softening_squared);
     double pair_factor;
     /// The sum for one body, for any data that the contract allows. Several times slower.
     void (*sum_exactly)(const BodyGroup<T>* groups, std::size_t count, std::size_t body,

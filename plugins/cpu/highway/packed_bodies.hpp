@@ -38,6 +38,13 @@ template <class T> void pack(Operand positions, Operand masses, std::span<BodyGr
     }
 }
 
+template <class T> bool have_one_mass(const BodyGroup<T>* groups, std::size_t count) {
+    for (std::size_t i = 1; i < count; ++i)
+        if (groups[i / Line<T>::width].mass.of[i % Line<T>::width] != groups->mass.of[0])
+            return false;
+    return true;
+}
+
 /// Brings the largest distance and mass near 1, as the pair kernels need, so that nothing in them
 /// underflows. Empty, with nothing changed, if no units can do that.
 template <class T>

@@ -8,7 +8,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// One pair's chain of dependent instructions is longer than a processor looks ahead, so the loop
 /// is a pipeline: while one vector's forces are summed, the next one's weights and the distances of
 /// the one after are worked out. That keeps the multipliers busy on nearly every cycle.
-template <class T, int Power> class Strip {
+template <class T, int Power, bool HasMasses> class Strip {
     using D = hn::ScalableTag<T>;
     using V = hn::Vec<D>;
     static constexpr std::size_t width = Line<T>::width;
@@ -100,8 +100,8 @@ private:
                 sums_[0][row] = MulAdd(column_mass, weight, sums_[0][row]);
                 column_sums[0] = MulAdd(mass_[row], weight, column_sums[0]);
             } else {
-                const V on_row = Mul(column_mass, weight);
-                const V on_column = Mul(mass_[row], weight);
+                const V on_row = HasMasses ? Mul(column_mass, weight) : weight;
+                const V on_column = HasMasses ? Mul(mass_[row], weight) : weight;
                 HWY_UNROLL(3)
                 for (int axis = 0; axis < 3; ++axis) {
                     // Subtracting again is cheaper than holding the registers.
@@ -144,14 +144,15 @@ private:
     V next_squared_[height];
 };
 
-template <class T, int Power>
+template <class T, int Power, bool HasMasses = true>
 void add_pairs(const Block<T>& rows, const Block<T>& columns, T softening_squared) {
+    using Rows = Strip<T, Power, HasMasses>;
     constexpr std::size_t lanes = MaxLanes(hn::ScalableTag<T>());
     constexpr std::size_t width = Line<T>::width;
     // Within one block, a row meets only the bodies after it.
     const bool is_own = rows.groups == columns.groups;
-    for (std::size_t row = 0; row < rows.count; row += Strip<T, Power>::height) {
-        Strip<T, Power> strip(rows.groups[row / width], row % width, softening_squared);
+    for (std::size_t row = 0; row < rows.count; row += Rows::height) {
+        Rows strip(rows.groups[row / width], row % width, softening_squared);
         strip.meet(columns, is_own ? row / lanes * lanes : 0,
                    is_own ? static_cast<T>(row % lanes) : -static_cast<T>(width));
         strip.add_to(rows.sums + row / width * Power, row % width);
