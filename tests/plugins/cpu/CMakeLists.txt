@@ -1,0 +1,2 @@
+quern_add_tests(cpu highway.cpp products.cpp)
+target_link_libraries(test-cpu PRIVATE quern::conformance)
