@@ -1,0 +1,22 @@
+find_package(OpenBLASLibrary QUIET)
+
+add_executable(quern-benchmarks main.cpp comparison.cpp process.cpp peers/plain_gravity.cpp
+               rows/dispatch.cpp rows/matmul.cpp rows/nbody.cpp rows/startup.cpp)
+target_include_directories(quern-benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/apps)
+target_link_libraries(quern-benchmarks PRIVATE quern::quern)
+target_compile_definitions(quern-benchmarks PRIVATE
+  QUERN_PEERS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/peers")
+
+# The peer gets its best settings. They stay off the link line, where -ffast-math would make the
+# whole process flush small numbers to zero.
+set_source_files_properties(peers/plain_gravity.cpp PROPERTIES
+  COMPILE_OPTIONS "-O3;-ffast-math" SKIP_UNITY_BUILD_INCLUSION ON)
+
+if(OpenBLASLibrary_FOUND)
+  target_link_libraries(quern-benchmarks PRIVATE OpenBLASLibrary::OpenBLASLibrary)
+  target_compile_definitions(quern-benchmarks PRIVATE QUERN_HAS_OPENBLAS)
+
+  add_executable(quern-counted-calls counted_calls.cpp)
+  target_link_libraries(quern-counted-calls PRIVATE quern::quern OpenBLASLibrary::OpenBLASLibrary)
+  add_dependencies(quern-benchmarks quern-counted-calls)
+endif()

@@ -1,0 +1,65 @@
+#include "benchmarks/rows.hpp"
+
+#include <iostream>
+
+namespace {
+
+using namespace quern;
+using namespace quern::benchmarks;
+
+struct Row {
+    std::string_view name;
+    std::string_view job;
+    void (*run)(Scoreboard&);
+};
+
+constexpr std::array rows{
+    Row{"dispatch", "a small product with its plan cached, against the direct call", dispatch_row},
+    Row{"startup", "a small job from the command line, against importing NumPy", startup_row},
+    Row{"matmul", "the 2048 x 2048 product in f32, against OpenBLAS called directly", matmul_row},
+    Row{"nbody", "direct gravity of 16,384 bodies, against REBOUND and plain loops", nbody_row},
+};
+
+void print_usage(std::ostream& out) {
+    out << "Usage: quern-benchmarks [ROW...]\n\nCompares quern with its peers. The rows:\n";
+    for (const auto& row : rows)
+        out << "  " << row.name << std::string(12 - row.name.size(), ' ') << row.job << '\n';
+    out << "\nQUERN_BENCH_PYTHON names the Python that has the peers from PyPI.\n";
+}
+
+} // namespace
+
+int main(int count, char** arguments) {
+    std::vector<Row> chosen;
+    for (const std::string_view name : std::span(arguments + 1, arguments + count)) {
+        if (name == "--help" || name == "-h") {
+            print_usage(std::cout);
+            return 0;
+        }
+        const auto* row = std::ranges::find(rows, name, &Row::name);
+        if (row == rows.end()) {
+            std::cerr << "error: there is no row '" << name << "'\n";
+            print_usage(std::cerr);
+            return 2;
+        }
+        chosen.push_back(*row);
+    }
+    if (chosen.empty()) chosen.assign(rows.begin(), rows.end());
+
+    Scoreboard scores;
+    int status = 0;
+    for (const auto& row : chosen) {
+        std::cout << row.name << ": " << row.job << std::endl; // NOLINT(performance-avoid-endl)
+        try {
+            row.run(scores);
+        } catch (const Unavailable& reason) {
+            scores.not_run(row.name, reason.what());
+        } catch (const std::exception& error) {
+            std::cerr << "error: " << row.name << ": " << error.what() << '\n';
+            status = 1;
+        }
+        std::cout << '\n';
+    }
+    std::cout << scores.summary() << '\n';
+    return status;
+}

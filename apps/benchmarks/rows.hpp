@@ -1,0 +1,14 @@
+// The rows of docs/performance.md. A row throws Unavailable if it cannot run here, and CheckFailed
+// if a side's result is wrong.
+#pragma once
+
+#include "benchmarks/comparison.hpp"
+
+namespace quern::benchmarks {
+
+void dispatch_row(Scoreboard& scores);
+void startup_row(Scoreboard& scores);
+void matmul_row(Scoreboard& scores);
+void nbody_row(Scoreboard& scores);
+
+} // namespace quern::benchmarks
