@@ -1,0 +1,94 @@
+#include "extension.hpp"
+#include "readers.hpp"
+#include "row_progress.hpp"
+
+#include <quern/formats/array.hpp>
+#include <quern/formats/npy.hpp>
+#include <quern/formats/table_writer.hpp>
+#include <quern/runtime.hpp>
+
+namespace quern::formats {
+namespace {
+
+/// A matrix of T on the host, or no tensor if T is real and a cell is complex.
+template <class T>
+Tensor matrix_of(const Table& table, const ReadOptions& options, const Control& control) {
+    const std::size_t first = table.has_index() ? 1 : 0;
+    const Shape shape{static_cast<Index>(table.rows()),
+                      static_cast<Index>(table.columns() - first)};
+    auto matrix = Tensor::empty(shape, dtype_of<T>, options.device.runtime().host());
+    T* next = matrix.template data<T>();
+    std::string first_gap;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        report_row(control, row, table.rows(), table.columns());
+        for (auto column = first; column < table.columns(); ++column) {
+            const auto cell = table.text(row, column);
+            const auto real = parse_real(cell, table.decimal_mark());
+            const auto value = real ? *real : parse_complex(cell, table.decimal_mark());
+            if (!value)
+                throw FileError("{}: {}", table.place(row, column),
+                                why_no_number(cell, table.decimal_mark()));
+            if (!real && !is_complex_v<T>) return {};
+            if (first_gap.empty() &&
+                !(std::isfinite(value->real()) && std::isfinite(value->imag())))
+                first_gap = table.place(row, column);
+            *next++ = convert<T>(*value);
+        }
+    }
+    if (options.note && first == 1)
+        options.note(table.source() +
+                     ": left out the first column, which has no name, as an index");
+    if (options.note && !first_gap.empty()) options.note(first_gap + ": the value is not finite");
+    return matrix;
+}
+
+void require_table_rank(const std::filesystem::path& path, std::size_t rank) {
+    if (rank > 2)
+        throw FileError("cannot write {}: a table cannot hold an array of {} dimensions. Use .npy",
+                        path, rank);
+}
+
+} // namespace
+
+ArrayFile read_array_file(const std::filesystem::path& path, const ReadOptions& options) {
+    const InputFile file(path, options.control);
+    if (is_npy(file)) return {npy_from(file, options).to_device(options.device), true};
+    if (has_extension(path, ".mtx"))
+        throw FileError("{}: Matrix Market files are not supported. Save it as .npy or .csv", path);
+    const auto table = table_from(file, options.control.part(0, 0.5), options.note);
+    const auto control = options.control.part(0.5, 1);
+    auto matrix = matrix_of<double>(table, options, control);
+    if (!matrix.is_defined()) matrix = matrix_of<std::complex<double>>(table, options, control);
+    return {matrix.to_device(options.device), false};
+}
+
+void write_array(const std::filesystem::path& path, const Tensor& tensor, const Control& control) {
+    if (has_extension(path, ".npy")) return write_npy(path, tensor, control);
+    require_table_rank(path, tensor.rank());
+    TableWriter writer(path);
+    const bool is_half = tensor.dtype() == f16 || tensor.dtype() == bf16;
+    const auto values = tensor.to_device(tensor.device().runtime().host())
+                            .astype(is_half ? f32 : tensor.dtype())
+                            .contiguous();
+    const std::size_t columns = values.rank() == 2 ? values.shape()[1] : 1;
+    const std::size_t rows = columns == 0 ? 0 : values.size() / columns;
+    visit_element(values.dtype(), [&]<class T>(T) {
+        const T* next = values.data<T>();
+        for (std::size_t row = 0; row < rows; ++row) {
+            report_row(control, row, rows, columns);
+            for (std::size_t column = 0; column < columns; ++column) writer.number(*next++);
+            writer.end_row();
+        }
+    });
+    writer.commit();
+}
+
+void require_array_output(const std::filesystem::path& path, std::size_t rank) {
+    if (!has_extension(path, ".npy")) {
+        separator_for(path);
+        require_table_rank(path, rank);
+    }
+    require_writable(path);
+}
+
+} // namespace quern::formats

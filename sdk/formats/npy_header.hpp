@@ -1,0 +1,28 @@
+// The header of a .npy file, as numpy.lib.format specifies it.
+#pragma once
+
+#include "input_file.hpp"
+
+#include <quern/dtype.hpp>
+#include <quern/shape.hpp>
+
+namespace quern::formats {
+
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
+struct NpyHeader {
+    DType dtype;
+    /// Whether the bytes are in the other order than this machine's.
+    bool is_swapped = false;
+    bool is_fortran_order = false;
+    Shape shape;
+    std::uint64_t data_offset = 0;
+};
+
+/// Also makes sure that the file holds all the elements that the header claims.
+NpyHeader read_npy_header(const InputFile& file);
+
+/// For elements in C order and this machine's byte order.
+std::string npy_header_bytes(DType dtype, const Shape& shape);
+
+} // namespace quern::formats

@@ -1,0 +1,189 @@
+#include "table_layout.hpp"
+#include "table_sample.hpp"
+#include "text.hpp"
+
+#include <quern/formats/number.hpp>
+
+#include <set>
+
+namespace quern::formats {
+namespace {
+
+/// Which columns hold values rather than words, by the majority of the rows of the usual width.
+std::vector<bool> value_columns(const TableSample& sample) {
+    std::vector<int> votes(sample.width);
+    for (const auto& record : sample.records) {
+        if (record.is_comment || record.width() != sample.width) continue;
+        std::vector<CellKind> kinds;
+        for (std::size_t i = 0; i < sample.width; ++i) kinds.push_back(kind_of(record[i]));
+        if (std::ranges::max(kinds) < CellKind::number) continue;
+        for (std::size_t i = 0; i < sample.width; ++i)
+            if (kinds[i] != CellKind::empty) votes[i] += kinds[i] == CellKind::word ? -1 : 1;
+    }
+    std::vector<bool> columns(sample.width);
+    for (std::size_t i = 0; i < sample.width; ++i) columns[i] = votes[i] >= 0;
+    return columns;
+}
+
+/// What a row holds in the columns of values.
+struct Tally {
+    std::size_t words = 0;
+    std::size_t values = 0;
+};
+
+Tally tally(const Record& record, const std::vector<bool>& columns) {
+    Tally found;
+    for (std::size_t i = 0; i < record.size(); ++i) {
+        if (i < columns.size() && !columns[i]) continue;
+        const auto kind = kind_of(record[i]);
+        found.words += kind == CellKind::word ? 1 : 0;
+        found.values += kind >= CellKind::number ? 1 : 0;
+    }
+    return found;
+}
+
+/// Whether the cells from `first` on are 0, 1, 2 ..., as pandas names columns that have no names.
+bool counts_columns(const Record& record, std::size_t first) {
+    for (auto i = first; i < record.width(); ++i)
+        if (record[i] != to_text(i - first)) return false;
+    return record.width() > first;
+}
+
+/// The first row of values. A damaged row counts as one, so that it is refused and not skipped.
+std::size_t first_value_row(const TableSample& sample) {
+    const auto& records = sample.records;
+    const auto columns = value_columns(sample);
+    const auto is_sound = [&](const Record& record) {
+        const auto [words, values] = tally(record, columns);
+        return !record.is_comment && record.width() == sample.width && values > 0 &&
+               values >= words;
+    };
+    auto first =
+        static_cast<std::size_t>(std::ranges::find_if(records, is_sound) - records.begin());
+    if (first == records.size()) return first;
+    for (auto above = first; above-- > 0;) {
+        if (records[above].is_comment) continue;
+        const auto [words, values] = tally(records[above], columns);
+        if (words > 0 && (values == 0 || records[above].width() != sample.width)) break;
+        first = above;
+    }
+    const bool names_by_number = first + 1 < records.size() && records[first][0].empty() &&
+                                 counts_columns(records[first], 1) &&
+                                 !records[first + 1][0].empty();
+    return names_by_number ? first + 1 : first;
+}
+
+/// How much the row looks like the header: its distinct names. 0 if it cannot be one.
+std::size_t header_merit(const Record& record, const TableSample& sample) {
+    const bool has_blanks = sample.separator == ' ';
+    // R names no column of row labels.
+    const bool lacks_one = record.size() + 1 == sample.width && record.size() > 1 &&
+                           (!has_blanks || record.has_quotes);
+    const bool fits = has_blanks
+                          ? record.size() == sample.width
+                          : record.size() >= sample.width && record.width() > sample.width / 2;
+    if (!fits && !lacks_one) return 0;
+    std::set<std::string_view> names;
+    for (std::size_t i = 0; i < record.size(); ++i)
+        if (!record[i].empty() && record[i].find_first_of("([") != 0) names.insert(record[i]);
+    return names.size();
+}
+
+/// Looks at the two rows above the values, as one of them may hold units or names of groups.
+const Record* find_header(const TableSample& sample, std::size_t first) {
+    const Record* header = nullptr;
+    std::size_t best = 0;
+    for (std::size_t above = first, seen = 0; above-- > 0 && seen < 2;) {
+        const auto& record = sample.records[above];
+        if (record.is_comment) continue;
+        ++seen;
+        if (const auto merit = header_merit(record, sample); merit > best) {
+            best = merit;
+            header = &record;
+        }
+    }
+    if (header || first == 0) return header;
+    const auto& comment = sample.records[first - 1];
+    const bool names_all = comment.is_comment && comment.width() == sample.width &&
+                           tally(comment, {}).words == sample.width;
+    return names_all ? &comment : nullptr;
+}
+
+/// A column of numbers with decimal commas under its name looks like two columns under a title.
+void refuse_lone_comma_column(const TableSample& sample, std::size_t first,
+                              const std::string& source) {
+    const auto& records = sample.records;
+    if (sample.separator != ',' || sample.width != 2 || first == 0) return;
+    if (records[first - 1].is_comment || records[first - 1].size() != 1) return;
+    const auto is_one_number = [](const Record& record) {
+        return record.size() == 1 ||
+               parse_real(message("{},{}", record[0], record[1]), DecimalMark::comma);
+    };
+    if (std::ranges::all_of(std::span(records).subspan(first), is_one_number))
+        throw FileError("{}:{}: this may be one number with a decimal comma, or two numbers. Write "
+                        "decimal points, or name both columns",
+                        source, records[first].line);
+}
+
+/// "a b (km) c (s)" would otherwise be a title, and the columns be taken in the wrong order.
+void join_units(Record& record) {
+    std::vector<std::size_t> ends;
+    for (std::size_t i = 0; i < record.size(); ++i) {
+        if (i > 0 && record[i].find_first_of("([") == 0 && record[0].find_first_of("([") != 0)
+            ends.pop_back();
+        ends.push_back(record.ends[i]);
+    }
+    record.ends = std::move(ends);
+}
+
+} // namespace
+
+TableLayout find_layout(std::string_view text, const std::string& source,
+                        const NoteCallback& note) {
+    auto sample = sample_table(text);
+    auto& records = sample.records;
+    const auto first = first_value_row(sample);
+    for (const auto& record : std::span(records).first(first))
+        if (record.has_open_quote)
+            throw FileError("{}:{}: a quotation mark is never closed", source, record.line);
+    if (first == records.size())
+        throw FileError("{} {}", source, records.empty() ? "is empty" : "has no rows of numbers");
+    refuse_lone_comma_column(sample, first, source);
+    if (sample.separator == ' ') std::ranges::for_each(std::span(records).first(first), join_units);
+
+    TableLayout layout{.separator = sample.separator,
+                       .width = sample.width,
+                       .offset = records[first].offset,
+                       .line = records[first].line};
+    for (auto row = records.size(); row-- > first;)
+        if (!records[row].is_comment && records[row].width() == sample.width)
+            layout.model_line = records[row].line;
+    const auto* header = find_header(sample, first);
+    if (header) {
+        layout.header_is_comment = header->is_comment;
+        layout.model_line = header->line;
+        layout.width = std::max(layout.width, header->width());
+        if (header->size() < layout.width) layout.header.emplace_back();
+        for (std::size_t i = 0; layout.header.size() < layout.width; ++i)
+            layout.header.emplace_back((*header)[i]);
+    }
+    if (!note) return layout;
+
+    std::vector<std::size_t> skipped;
+    for (const auto& record : std::span(records).first(first))
+        if (!record.is_comment && &record != header) skipped.push_back(record.line);
+    if (!skipped.empty())
+        note(message("{}:{}: skipped {} line(s) of titles or units above the values", source,
+                     skipped.front(), skipped.size()));
+    if (header && !header->is_comment && layout.width == 1)
+        note(message("{}:{}: took {} as the column's name", source, header->line,
+                     excerpt(layout.header[0])));
+    if (!header && layout.width > 1 && counts_columns(records[first], 0) &&
+        first + 1 < records.size() && records[first + 1].cells.find('.') != std::string::npos)
+        note(message("{}:{}: took 0, 1 ... as values. If pandas named the columns so, save the "
+                     "table with header=False",
+                     source, layout.line));
+    return layout;
+}
+
+} // namespace quern::formats

@@ -1,0 +1,84 @@
+#include "table_sample.hpp"
+#include "text.hpp"
+
+#include <quern/formats/number.hpp>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+namespace quern::formats {
+namespace {
+
+/// The commonest key with its count. Of equals, the largest.
+std::pair<std::size_t, std::size_t> commonest(const std::map<std::size_t, std::size_t>& counts) {
+    std::pair<std::size_t, std::size_t> best;
+    for (const auto& entry : counts)
+        if (entry.second >= best.second) best = entry;
+    return best;
+}
+
+TableSample sample_with(RecordReader reader, char separator) {
+    constexpr std::size_t most_rows = 400;
+    constexpr std::size_t enough_bytes = 1U << 17;
+    TableSample sample{.separator = separator};
+    std::map<std::size_t, std::size_t> widths;
+    std::map<std::size_t, std::size_t> sizes;
+    auto& records = sample.records;
+    std::size_t rows = 0;
+    for (Record record; rows < most_rows && reader.read(record);) {
+        if (record.is_blank()) continue;
+        if (!records.empty() && records.back().is_comment) records.pop_back();
+        records.push_back(record);
+        if (record.is_comment) continue;
+        bool has_value = false;
+        for (std::size_t column = 0; column < record.size(); ++column) {
+            const auto kind = kind_of(record[column]);
+            sample.numbers += kind == CellKind::number ? 1 : 0;
+            has_value = has_value || kind >= CellKind::number;
+        }
+        if (has_value) {
+            ++widths[record.width()];
+            ++sizes[record.size()];
+        }
+        if (++rows > 8 && reader.offset() > enough_bytes) break;
+    }
+    sample.width = commonest(widths).first;
+    sample.regular_rows = commonest(sizes).second;
+    return sample;
+}
+
+} // namespace
+
+CellKind kind_of(std::string_view cell) {
+    cell = trimmed(cell);
+    if (cell.empty()) return CellKind::empty;
+    if (parse_complex(cell) || parse_complex(cell, DecimalMark::comma)) return CellKind::number;
+    constexpr std::array missing{"na", "n/a", "null", "none"};
+    const auto first = cell.find_first_not_of("+-.(?~<>$");
+    const bool is_value = first == std::string_view::npos || is_digit(cell[first]) ||
+                          starts_with_error_value(cell) ||
+                          std::ranges::count(missing, lower_case(cell)) > 0;
+    return is_value ? CellKind::other_value : CellKind::word;
+}
+
+TableSample sample_table(std::string_view text) {
+    if (lower_case(text.substr(0, 4)) == "sep=" && text.find_first_of("\r\n") == 5) {
+        RecordReader reader(text, text[4]);
+        Record first_line;
+        reader.read(first_line);
+        return sample_with(reader, text[4]);
+    }
+    // The order settles ties: "1,5;2,5" holds two numbers either way.
+    const auto merit = [](const TableSample& s) {
+        return std::tuple(s.numbers, s.width > 1, s.regular_rows);
+    };
+    TableSample best;
+    for (const char separator : {';', '\t', ',', '|', ' '}) {
+        auto sample = sample_with(RecordReader(text, separator), separator);
+        if (separator == ';' || merit(sample) > merit(best)) best = std::move(sample);
+    }
+    return best;
+}
+
+} // namespace quern::formats

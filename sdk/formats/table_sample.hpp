@@ -1,0 +1,33 @@
+#pragma once
+
+#include "records.hpp"
+
+namespace quern::formats {
+
+enum class CellKind : unsigned char {
+    empty,
+    /// A word, which may be a column's name.
+    word,
+    number,
+    /// No number, but no name either: a date, a damaged number, "n/a".
+    other_value,
+};
+
+CellKind kind_of(std::string_view cell);
+
+/// The first rows of a table, as one separator splits them. It holds no empty rows, and of the
+/// comments only those that stand right above a row.
+struct TableSample {
+    char separator = ',';
+    std::vector<Record> records;
+    std::size_t numbers = 0;
+    /// The commonest width among the rows that hold values.
+    std::size_t width = 0;
+    /// How many rows have the commonest size.
+    std::size_t regular_rows = 0;
+};
+
+/// Splits by the separator that finds the most numbers, or that a first line "sep=;" names.
+TableSample sample_table(std::string_view text);
+
+} // namespace quern::formats

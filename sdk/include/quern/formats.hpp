@@ -1,0 +1,10 @@
+// Files of arrays, tables and bodies. Link quern::formats. Every fault of a file is a FileError.
+#pragma once
+
+#include <quern/formats/array.hpp>
+#include <quern/formats/bodies.hpp>
+#include <quern/formats/npy.hpp>
+#include <quern/formats/number.hpp>
+#include <quern/formats/output_file.hpp>
+#include <quern/formats/table.hpp>
+#include <quern/formats/table_writer.hpp>
