@@ -56,6 +56,10 @@ public:
     /// What `auto` needs to know about a job. Throws InvalidArgument if the contract refuses it.
     Requirements requirements(std::string_view operation, const std::vector<TensorType>& inputs,
                               const Attributes& attributes = {}) const;
+    /// What the job would give. An extent that depends on the data is `open_extent`.
+    std::vector<TensorType> output_types(std::string_view operation,
+                                         const std::vector<TensorType>& inputs,
+                                         const Attributes& attributes = {}) const;
     /// The providers that have run so far.
     std::vector<Usage> usage() const;
     /// Why a provider is set aside on a device, or empty if it passes its self-test there.

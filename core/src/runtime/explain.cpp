@@ -55,6 +55,13 @@ Requirements Runtime::requirements(std::string_view name, const std::vector<Tens
                                    detail::job_of(inputs, attributes));
 }
 
+std::vector<TensorType> Runtime::output_types(std::string_view name,
+                                              const std::vector<TensorType>& inputs,
+                                              const Attributes& attributes) const {
+    return detail::contract_for(operation(name), state_->host(), detail::job_of(inputs, attributes))
+        .output_types();
+}
+
 Explanation Runtime::explain(std::string_view name, const std::vector<TensorType>& inputs,
                              const Attributes& attributes, std::string_view device_id,
                              DType dtype) const {
