@@ -1,0 +1,24 @@
+# Boost and fmt go into the program, so that it can be moved to a machine that lacks them.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 CONFIG QUIET COMPONENTS program_options)
+if(NOT TARGET Boost::program_options)
+  set(Boost_USE_STATIC_LIBS OFF)
+  find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+endif()
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+add_executable(quern-command
+  arguments.cpp console.cpp help.cpp main.cpp session.cpp signals.cpp text_table.cpp
+  subcommands/check.cpp subcommands/devices.cpp subcommands/doctor.cpp subcommands/plugins.cpp
+  subcommands/providers.cpp
+  subcommands/bench.cpp subcommands/explain.cpp subcommands/nbody.cpp subcommands/run.cpp
+  bench/bar_report.cpp bench/benchmarks.cpp bench/measurement.cpp
+  body_checks.cpp promotion.cpp settings.cpp time_steps.cpp)
+target_include_directories(quern-command PRIVATE .)
+target_link_libraries(quern-command PRIVATE quern::formats quern::conformance Threads::Threads
+  Boost::program_options fmt::fmt-header-only nlohmann_json::nlohmann_json)
+# The command's own code is on no hot path, and takes half as long to compile this way.
+target_compile_options(quern-command PRIVATE $<$<CONFIG:Release>:-O1>)
+set_target_properties(quern-command PROPERTIES OUTPUT_NAME quern UNITY_BUILD_BATCH_SIZE 12)
+install(TARGETS quern-command RUNTIME DESTINATION bin)

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "arguments.hpp"
+
+#include <quern/error.hpp>
+
+#include <nlohmann/json.hpp>
+
+namespace quern::command {
+
+class Session;
+using Json = nlohmann::ordered_json;
+
+/// What a subcommand has to say, to programs and to people.
+struct Result {
+    Json json = Json::object();
+    std::string text;
+    /// For work that ran to its end and found a fault, as a failed check does.
+    std::optional<Error> failure;
+};
+
+struct Subcommand {
+    std::string name;
+    std::string summary;
+    /// What follows the name in the usage line.
+    std::string synopsis;
+    std::size_t most_operands = 0;
+    std::string description;
+    std::vector<Flag> flags;
+    std::vector<std::string> examples;
+    Result (*run)(Session&) = nullptr;
+};
+
+Subcommand devices_subcommand();
+Subcommand plugins_subcommand();
+Subcommand providers_subcommand();
+Subcommand explain_subcommand();
+Subcommand doctor_subcommand();
+Subcommand check_subcommand();
+Subcommand bench_subcommand();
+Subcommand run_subcommand();
+Subcommand nbody_subcommand();
+
+/// An array of the items' texts.
+template <class Range> Json json_texts(const Range& items) {
+    auto texts = Json::array();
+    for (const auto& item : items) texts.push_back(to_text(item));
+    return texts;
+}
+
+} // namespace quern::command
