@@ -20,9 +20,13 @@ add_library(quern-cuda-driver STATIC compiler.cpp driver.cpp library.cpp)
 target_include_directories(quern-cuda-driver PUBLIC ${PROJECT_SOURCE_DIR}/plugins)
 target_include_directories(quern-cuda-driver SYSTEM PUBLIC ${QUERN_CUDA_INCLUDE_DIR})
 target_link_libraries(quern-cuda-driver PUBLIC quern::sdk Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(quern-cuda-driver PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
-quern_bundled_plugin(cuda backend.cpp context.cpp devices.cpp kernel.cpp transfers.cpp)
-target_link_libraries(quern-cuda PRIVATE quern-cuda-driver)
+# Apart from the plugin, so that tests can open a context with no pool above it.
+add_library(quern-cuda-context STATIC context.cpp devices.cpp kernel.cpp transfers.cpp)
+target_link_libraries(quern-cuda-context PUBLIC quern-cuda-driver)
+set_target_properties(quern-cuda-driver quern-cuda-context PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+quern_bundled_plugin(cuda backend.cpp)
+target_link_libraries(quern-cuda PRIVATE quern-cuda-context)
 
 add_subdirectory(cublas)

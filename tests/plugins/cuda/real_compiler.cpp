@@ -1,0 +1,65 @@
+#include "plugins/cuda/stand_in/stand_in.hpp"
+#include "support/skip.hpp"
+#include "support/temporary_folder.hpp"
+
+#include "cuda/compiler.hpp"
+#include "tiled/kernels.hpp"
+
+#include <quern/dense.hpp>
+
+using namespace quern;
+using namespace quern::testing;
+using Catch::Contains;
+
+namespace {
+
+const bool has_nvrtc = std::filesystem::exists(REAL_NVRTC);
+
+cuda::Compiler real_compiler() { return cuda::Compiler({"NVRTC", {REAL_NVRTC}, "install it"}); }
+
+void require_cubins(const std::string& source, const std::string& entry) {
+    for (const int architecture : {80, 90}) {
+        CAPTURE(entry, architecture);
+        const auto cubin = real_compiler().compile(source, entry, architecture);
+        CHECK(cubin.substr(1, 3) == "ELF");
+        const bool has_entry = cubin.find(".text." + entry) != std::string::npos;
+        CHECK(has_entry);
+    }
+}
+
+} // namespace
+
+TEST_CASE("the real NVRTC compiles the tiled kernels for sm_80 and sm_90") {
+    SKIP_UNLESS(has_nvrtc, "the toolkit has no NVRTC");
+    for (const auto& [source, entry] : tiled::gpu_kernel_sources("cuda"))
+        require_cubins(source, entry);
+}
+
+TEST_CASE("the real NVRTC compiles the kernels of cublas for sm_80 and sm_90") {
+    SKIP_UNLESS(has_nvrtc && std::filesystem::exists(QUERN_BUILD_DIR "/lib/quern/cublas.so"),
+                "the toolkit has no NVRTC or no cuBLAS");
+    const CudaStandIn stand_in;
+    const auto device = CudaStandIn::runtime({"cuda", "cublas"}).device("cuda:0");
+    const TemporaryFolder sources;
+    const ScopedVariable folder("CUDA_STAND_IN_SOURCES", sources.path());
+    for (const auto dtype : {f32, f64, c64, c128})
+        dense::matmul(Tensor::empty({1, 0}, dtype, device), Tensor::empty({0, 1}, dtype, device));
+    int count = 0;
+    for (const auto& file : std::filesystem::directory_iterator(sources.path())) {
+        std::ostringstream source;
+        source << std::ifstream(file.path()).rdbuf();
+        if (source.str().find("void blend(") == std::string::npos) continue;
+        require_cubins(source.str(), "blend");
+        ++count;
+    }
+    CHECK(count == 4);
+}
+
+TEST_CASE("the real NVRTC gives PTX for a later device and a log for an error") {
+    SKIP_UNLESS(has_nvrtc, "the toolkit has no NVRTC");
+    const std::string source = "extern \"C\" __global__ void f(float* x) { *x = 1 / sqrtf(*x); }";
+    CHECK_THAT(real_compiler().compile(source, "f", 990),
+               Contains(".entry f") && Contains("sqrt.rn.f32") && !Contains("ftz"));
+    CHECK_THROWS_WITH(real_compiler().compile(source, "f", 20), Contains("sm_20"));
+    CHECK_THROWS_WITH(real_compiler().compile("\nint x = y;", "f", 90), Contains("f.cu(2)"));
+}
