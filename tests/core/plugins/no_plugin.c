@@ -1,0 +1,1 @@
+int from_missing_library(void) { return 1; }
