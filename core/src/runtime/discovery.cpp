@@ -25,7 +25,8 @@ std::vector<std::filesystem::path> discover(RuntimeState& runtime) {
 
     for (const auto& path : runtime.options().plugin_paths) {
         std::error_code ignored;
-        if (fs::is_regular_file(path, ignored))
+        if (fs::is_regular_file(path, ignored) ||
+            (fs::is_symlink(path, ignored) && !fs::exists(path, ignored)))
             add(path);
         else if (const auto error = add_folder(path))
             runtime.warn_once(message("plugin path {} cannot be read: {}", path, error.message()));
