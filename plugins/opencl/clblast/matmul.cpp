@@ -126,14 +126,16 @@ private:
         const bool runs_backwards =
             std::min({gemm.a.batch_stride, gemm.b.batch_stride, gemm.x.batch_stride}) < 0;
         const Index count = runs_backwards ? 1 : std::min(row - item % row, most_products_);
+        // CLBlast refuses a stride of 0 for X, even in a batch of one.
+        const Index x_stride = std::max<Index>(gemm.x.batch_stride, 1);
         auto* queue = queue_of(call);
         call_clblast("CLBlast's GemmStridedBatched", [&] {
             const auto& [m, n, k, alpha, beta, a, b, x] = gemm;
             return clblast::GemmStridedBatched(
                 column_major, a.form, b.form, m, n, k, alpha, a.memory, a.offset,
                 a.leading_dimension, a.batch_stride, b.memory, b.offset, b.leading_dimension,
-                b.batch_stride, beta, x.memory, x.offset, x.leading_dimension, x.batch_stride,
-                count, &queue);
+                b.batch_stride, beta, x.memory, x.offset, x.leading_dimension, x_stride, count,
+                &queue);
         });
         return count;
     }
