@@ -12,6 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr auto usual_folder = "/etc/OpenCL/vendors";
+
 fs::path path_from(const char* variable, const fs::path& otherwise) {
     const char* value = std::getenv(variable);
     return value && *value ? value : otherwise;
@@ -19,7 +21,7 @@ fs::path path_from(const char* variable, const fs::path& otherwise) {
 
 /// A folder of .icd files, one such file, or a library, by the rules of libOpenCL(7).
 fs::path registry() {
-    const auto folder = path_from("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
+    const auto folder = path_from("OPENCL_VENDOR_PATH", usual_folder);
     auto chosen = path_from("OCL_ICD_VENDORS", folder);
     std::error_code ignored;
     if (chosen.extension() == ".icd" && !chosen.has_parent_path() &&
@@ -70,7 +72,7 @@ std::string problem_with(const fs::path& driver) {
 } // namespace
 
 std::vector<std::string> driver_settings() {
-    return {registry(),
+    return {usual_folder, "$OCL_ICD_VENDORS/", "$OPENCL_VENDOR_PATH/",
             // Loaders, then software drivers, then those of NVIDIA, AMD, Intel and Mesa.
             "$OCL_ICD_", "$OPENCL_", "$POCL_", "$OCLGRIND_", "$CUDA_VISIBLE_DEVICES",
             "$CUDA_DEVICE_ORDER", "$GPU_", "$ROCR_", "$HSA_", "$HIP_VISIBLE_DEVICES", "$CL_CONFIG_",

@@ -43,8 +43,9 @@ public:
     virtual bool is_explicitly_disabled() const { return host_.is_disabled(id()); }
     /// One line on its state. If it is not available: why not, and what to do.
     virtual std::string status_message() const = 0;
-    /// What its devices depend on, beyond the libraries that get loaded: paths, and "$X" for each
-    /// environment variable that begins with X. A change makes the host probe again.
+    /// What its devices depend on, beyond the libraries that get loaded: paths, "$X" for each
+    /// environment variable that begins with X, and "$X/" for the path that X holds. A change makes
+    /// the host probe again. The list itself is cached, so it must always be the same.
     virtual std::vector<std::string> watched() const { return {}; }
 
     virtual bool supports_floating_point() const { return true; }

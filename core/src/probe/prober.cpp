@@ -38,8 +38,13 @@ std::map<std::string, std::string> stamps_before(const Question& question) {
     paths.emplace_back("/etc/ld.so.cache");
     // Hardware changes between boots.
     if (question.topic != Topic::plugin) paths.emplace_back("/proc/sys/kernel/random/boot_id");
-    for (const auto& item : question.watched)
-        if (!item.starts_with('$')) paths.push_back(item);
+    for (const auto& item : question.watched) {
+        if (!item.starts_with('$'))
+            paths.push_back(item);
+        else if (item.ends_with('/'))
+            if (const char* path = std::getenv(item.substr(1, item.size() - 2).c_str()))
+                paths.emplace_back(path);
+    }
     std::map<std::string, std::string> stamps;
     for (const auto& path : paths) stamps[path] = stamp_of(path);
     return stamps;

@@ -49,8 +49,9 @@ typedef struct quern_backend {
     int32_t accelerator;
     int32_t priority;
     uint32_t supports;
-    /* What the list of devices depends on, beyond the libraries that get loaded: paths, and "$X"
-     * for each environment variable that begins with X. A change makes the host probe again. */
+    /* What the list of devices depends on, beyond the libraries that get loaded: paths, "$X" for
+     * each environment variable that begins with X, and "$X/" for the path that X holds. A change
+     * makes the host probe again. The list itself is cached, so it must always be the same. */
     const char* const* watched;
     size_t watched_count;
 
