@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdlib>
 #include <pthread.h>
+#include <unistd.h>
 #include <vector>
 
 namespace quern::detail {
@@ -25,6 +26,28 @@ void unlock_stripes() {
     for (auto& stripe : stripes) stripe.mutex.unlock();
 }
 
+std::vector<std::function<void()>>& drains() {
+    static auto& all = *new std::vector<std::function<void()>>;
+    return all;
+}
+
+void run_drains() {
+    std::unique_lock lock(stripes[0].mutex);
+    const auto pending = drains();
+    lock.unlock();
+    for (const auto& each : pending) each();
+}
+
+/// A driver that compiles on its own threads makes statics that are newer than any exit handler of
+/// ours. Only the destructors of the exiting thread's own variables run before theirs.
+[[gnu::constructor]] void drain_when_main_ends() {
+    struct Guard {
+        ~Guard() { run_drains(); }
+    };
+    if (gettid() != getpid()) return;
+    [[maybe_unused]] thread_local const Guard guard;
+}
+
 [[gnu::constructor]] void watch_forks() {
     pthread_atfork(lock_stripes, unlock_stripes, [] {
         ++forks;
@@ -39,18 +62,14 @@ unsigned fork_generation() { return forks.load(std::memory_order_relaxed); }
 bool is_exiting() { return exit_has_begun.load(std::memory_order_relaxed); }
 
 void watch_exit(std::function<void()> drain) {
-    static auto& drains = *new std::vector<std::function<void()>>;
+    drain_when_main_ends();
     if (drain) {
         const std::lock_guard lock(stripes[0].mutex);
-        drains.push_back(std::move(drain));
+        drains().push_back(std::move(drain));
     }
     // Exit handlers run newest first, so each newly loaded library needs a newer one.
     std::atexit([] {
-        if (exit_has_begun.exchange(true)) return;
-        std::unique_lock lock(stripes[0].mutex);
-        const auto pending = std::move(drains);
-        lock.unlock();
-        for (const auto& each : pending) each();
+        if (!exit_has_begun.exchange(true)) run_drains();
     });
 }
 

@@ -14,7 +14,7 @@ unsigned fork_generation();
 /// leaves what it still holds to the system.
 bool is_exiting();
 /// Makes `is_exiting` turn true before the static destructors of all that is loaded now, and has
-/// `drain` called at that moment.
+/// `drain` called at that moment, and before it when the main thread ends.
 void watch_exit(std::function<void()> drain = {});
 
 /// Guards plain data. A fork waits for it, so the child sees the data whole. Several share one
