@@ -37,6 +37,7 @@ FUNCTION real quick_rsqrt(real x) {
 )";
 
 inline constexpr std::string_view opencl_prelude = R"(
+#pragma clang diagnostic ignored "-Wpass-failed" // Unrolling is only a hint.
 typedef long Index;
 typedef real real4 __attribute__((ext_vector_type(4)));
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
