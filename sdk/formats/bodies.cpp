@@ -47,6 +47,9 @@ Columns find_quantities(const Table& table, const NoteCallback& note) {
         throw FileError("{} has no column {}. Bodies need {}; its columns are {}", table.source(),
                         join(missing), join(quantities), join(names));
     }
+    if (lower_case(table.title()).find("vx") != std::string::npos)
+        throw FileError("{}:{}: the header above this row does not name each of its {} columns",
+                        table.source(), table.line(0), table.columns());
     if (table.columns() != 7 && table.columns() != 8)
         throw FileError("{}:{}: with no header, bodies need the 7 columns {}, perhaps after an id, "
                         "but there are {}",

@@ -49,6 +49,7 @@ Table::Table(std::string bytes, std::string source, const Control& control,
     auto layout = find_layout(content, source_, note);
     header_ = std::move(layout.header);
     header_is_comment_ = layout.header_is_comment;
+    title_ = std::move(layout.title);
     columns_ = layout.width;
 
     cells_.reserve(content.size() - layout.offset);

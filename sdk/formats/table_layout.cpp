@@ -16,7 +16,7 @@ std::vector<bool> value_columns(const TableSample& sample) {
         if (record.is_comment || record.width() != sample.width) continue;
         std::vector<CellKind> kinds;
         for (std::size_t i = 0; i < sample.width; ++i) kinds.push_back(kind_of(record[i]));
-        if (std::ranges::max(kinds) < CellKind::number) continue;
+        if (kinds.empty() || std::ranges::max(kinds) < CellKind::number) continue;
         for (std::size_t i = 0; i < sample.width; ++i)
             if (kinds[i] != CellKind::empty) votes[i] += kinds[i] == CellKind::word ? -1 : 1;
     }
@@ -37,7 +37,8 @@ Tally tally(const Record& record, const std::vector<bool>& columns) {
         if (i < columns.size() && !columns[i]) continue;
         const auto kind = kind_of(record[i]);
         found.words += kind == CellKind::word ? 1 : 0;
-        found.values += kind >= CellKind::number ? 1 : 0;
+        // A dash may stand in a row of units.
+        found.values += kind >= CellKind::number && record[i] != "-" ? 1 : 0;
     }
     return found;
 }
@@ -47,6 +48,12 @@ bool counts_columns(const Record& record, std::size_t first) {
     for (auto i = first; i < record.width(); ++i)
         if (record[i] != to_text(i - first)) return false;
     return record.width() > first;
+}
+
+/// As "about 1.5" does, which would otherwise name a lone column.
+bool ends_in_fraction(std::string_view cell) {
+    const auto last_word = cell.substr(cell.rfind(' ') + 1);
+    return last_word.find('.') != std::string_view::npos && parse_real(last_word);
 }
 
 /// The first row of values. A damaged row counts as one, so that it is refused and not skipped.
@@ -64,12 +71,14 @@ std::size_t first_value_row(const TableSample& sample) {
     for (auto above = first; above-- > 0;) {
         if (records[above].is_comment) continue;
         const auto [words, values] = tally(records[above], columns);
-        if (words > 0 && (values == 0 || records[above].width() != sample.width)) break;
+        const bool fits = records[above].width() == sample.width;
+        const bool is_remark_on_number = sample.width == 1 && ends_in_fraction(records[above][0]);
+        if (words > 0 && !(fits && (values > 0 || is_remark_on_number))) break;
         first = above;
     }
     const bool names_by_number = first + 1 < records.size() && records[first][0].empty() &&
                                  counts_columns(records[first], 1) &&
-                                 !records[first + 1][0].empty();
+                                 !records[first + 1].is_comment && !records[first + 1][0].empty();
     return names_by_number ? first + 1 : first;
 }
 
@@ -102,11 +111,7 @@ const Record* find_header(const TableSample& sample, std::size_t first) {
             header = &record;
         }
     }
-    if (header || first == 0) return header;
-    const auto& comment = sample.records[first - 1];
-    const bool names_all = comment.is_comment && comment.width() == sample.width &&
-                           tally(comment, {}).words == sample.width;
-    return names_all ? &comment : nullptr;
+    return header;
 }
 
 /// A column of numbers with decimal commas under its name looks like two columns under a title.
@@ -136,6 +141,50 @@ void join_units(Record& record) {
     record.ends = std::move(ends);
 }
 
+/// A comment above the values with a word for each column, as numpy.savetxt writes a header. People
+/// type it with commas or blanks, whatever separates the values.
+std::optional<Record> commented_header(std::string_view text, const TableSample& sample,
+                                       std::size_t first) {
+    std::optional<Record> header;
+    std::size_t best = 0;
+    for (auto above = first; above-- > 0 && sample.records[above].is_comment;) {
+        const auto& comment = sample.records[above];
+        for (const char separator : {',', sample.separator, ' '}) {
+            Record names;
+            RecordReader(text, separator, comment.offset, comment.line).read(names);
+            if (separator == ' ') join_units(names);
+            // The sign may itself name a first column of row numbers.
+            const auto named = tally(names, {}).words + (names[0].empty() ? 1 : 0);
+            if (names.width() != sample.width || named != sample.width) continue;
+            if (const auto merit = header_merit(names, sample); merit > best) {
+                best = merit;
+                header = std::move(names);
+            }
+        }
+    }
+    return header;
+}
+
+/// Says what was left out above the values, and what was a guess.
+void note_guesses(const TableSample& sample, std::size_t first, const Record* header,
+                  const std::string& source, const NoteCallback& note) {
+    const auto& records = sample.records;
+    std::vector<std::size_t> skipped;
+    for (const auto& record : std::span(records).first(first))
+        if (!record.is_comment && &record != header) skipped.push_back(record.line);
+    if (!skipped.empty())
+        note(message("{}:{}: skipped {} line(s) of titles or units above the values", source,
+                     skipped.front(), skipped.size()));
+    if (header && !header->is_comment && sample.width == 1)
+        note(message("{}:{}: took {} as the column's name", source, header->line,
+                     excerpt((*header)[0])));
+    if (!header && sample.width > 1 && counts_columns(records[first], 0) &&
+        first + 1 < records.size() && records[first + 1].cells.find('.') != std::string::npos)
+        note(message("{}:{}: took 0, 1 ... as values. If pandas named the columns so, save the "
+                     "table with header=False",
+                     source, records[first].line));
+}
+
 } // namespace
 
 TableLayout find_layout(std::string_view text, const std::string& source,
@@ -159,6 +208,8 @@ TableLayout find_layout(std::string_view text, const std::string& source,
         if (!records[row].is_comment && records[row].width() == sample.width)
             layout.model_line = records[row].line;
     const auto* header = find_header(sample, first);
+    const auto comment = commented_header(text, sample, first);
+    if (!header && comment) header = &*comment;
     if (header) {
         layout.header_is_comment = header->is_comment;
         layout.model_line = header->line;
@@ -167,22 +218,9 @@ TableLayout find_layout(std::string_view text, const std::string& source,
         for (std::size_t i = 0; layout.header.size() < layout.width; ++i)
             layout.header.emplace_back((*header)[i]);
     }
-    if (!note) return layout;
-
-    std::vector<std::size_t> skipped;
-    for (const auto& record : std::span(records).first(first))
-        if (!record.is_comment && &record != header) skipped.push_back(record.line);
-    if (!skipped.empty())
-        note(message("{}:{}: skipped {} line(s) of titles or units above the values", source,
-                     skipped.front(), skipped.size()));
-    if (header && !header->is_comment && layout.width == 1)
-        note(message("{}:{}: took {} as the column's name", source, header->line,
-                     excerpt(layout.header[0])));
-    if (!header && layout.width > 1 && counts_columns(records[first], 0) &&
-        first + 1 < records.size() && records[first + 1].cells.find('.') != std::string::npos)
-        note(message("{}:{}: took 0, 1 ... as values. If pandas named the columns so, save the "
-                     "table with header=False",
-                     source, layout.line));
+    if (!header && first > 0 && !records[first - 1].is_comment)
+        layout.title = records[first - 1].cells;
+    if (note) note_guesses(sample, first, header, source, note);
     return layout;
 }
 

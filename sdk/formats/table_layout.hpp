@@ -12,6 +12,8 @@ struct TableLayout {
     /// One name for each column, or none.
     std::vector<std::string> header;
     bool header_is_comment = false;
+    /// With no header: the cells of the line above the values, run together.
+    std::string title;
     /// The cells in a row, not counting empty ones after the last column.
     std::size_t width = 0;
     /// The line that sets the width.

@@ -20,30 +20,37 @@ std::pair<std::size_t, std::size_t> commonest(const std::map<std::size_t, std::s
 
 TableSample sample_with(RecordReader reader, char separator) {
     constexpr std::size_t most_rows = 400;
+    constexpr int most_comments = 3;
     constexpr std::size_t enough_bytes = 1U << 17;
     TableSample sample{.separator = separator};
     std::map<std::size_t, std::size_t> widths;
     std::map<std::size_t, std::size_t> sizes;
+    std::map<std::size_t, std::size_t> numbers;
     auto& records = sample.records;
     std::size_t rows = 0;
+    int comments = 0;
     for (Record record; rows < most_rows && reader.read(record);) {
         if (record.is_blank()) continue;
-        if (!records.empty() && records.back().is_comment) records.pop_back();
         records.push_back(record);
+        comments = record.is_comment ? comments + 1 : 0;
+        if (comments > most_comments) records.erase(records.end() - most_comments - 1);
         if (record.is_comment) continue;
         bool has_value = false;
+        std::size_t count = 0;
         for (std::size_t column = 0; column < record.size(); ++column) {
             const auto kind = kind_of(record[column]);
-            sample.numbers += kind == CellKind::number ? 1 : 0;
+            count += kind == CellKind::number ? 1 : 0;
             has_value = has_value || kind >= CellKind::number;
         }
         if (has_value) {
             ++widths[record.width()];
+            numbers[record.width()] += count;
             ++sizes[record.size()];
         }
         if (++rows > 8 && reader.offset() > enough_bytes) break;
     }
     sample.width = commonest(widths).first;
+    sample.numbers = numbers[sample.width];
     sample.regular_rows = commonest(sizes).second;
     return sample;
 }
@@ -56,8 +63,9 @@ CellKind kind_of(std::string_view cell) {
     if (parse_complex(cell) || parse_complex(cell, DecimalMark::comma)) return CellKind::number;
     constexpr std::array missing{"na", "n/a", "null", "none"};
     const auto first = cell.find_first_not_of("+-.(?~<>$");
+    // U+FF10 to U+FF19 are the full-width digits.
     const bool is_value = first == std::string_view::npos || is_digit(cell[first]) ||
-                          starts_with_error_value(cell) ||
+                          starts_with_error_value(cell) || (cell >= "\uFF10" && cell < "\uFF1A") ||
                           std::ranges::count(missing, lower_case(cell)) > 0;
     return is_value ? CellKind::other_value : CellKind::word;
 }

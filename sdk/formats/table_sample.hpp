@@ -15,11 +15,12 @@ enum class CellKind : unsigned char {
 
 CellKind kind_of(std::string_view cell);
 
-/// The first rows of a table, as one separator splits them. It holds no empty rows, and of the
-/// comments only those that stand right above a row.
+/// The first rows of a table, as one separator splits them. It holds no empty rows, and of a
+/// block of comments only the last few.
 struct TableSample {
     char separator = ',';
     std::vector<Record> records;
+    /// In the rows of the commonest width.
     std::size_t numbers = 0;
     /// The commonest width among the rows that hold values.
     std::size_t width = 0;

@@ -37,7 +37,7 @@ TEST_CASE("bodies that make no sense are refused with their line") {
              {header + "a,1,0,0,0,0,0,0\nb,1,0,NaN,0,0,0,0\n", "b.csv:3: y is nan"},
              {header + "a,,,,,,,\nb,1,0,0,0,0,0,0\n", "b.csv:2: column 'mass': it is empty"},
              {"mass,x,y,vx,vy\n1,0,0,0,0\n", "no column z, vz"},
-             {"mass x y z vx vy\n1 0 0 0 0 0 0\n", "b.csv:1"},
+             {"mass x y z vx vy\n1 0 0 0 0 0 0\n", "b.csv:2: the header above"},
              {"1 2 3\n", "but there are 3"},
          }) {
         const auto path = folder.write("b.csv", input);

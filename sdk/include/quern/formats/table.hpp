@@ -25,6 +25,9 @@ public:
     const std::vector<std::string>& header() const { return header_; }
     /// Whether the header stood behind a '#'. It may then be a mere remark.
     bool header_is_comment() const { return header_is_comment_; }
+    /// With no header: the words right above the values, run together. They may be a header that
+    /// does not fit the rows.
+    const std::string& title() const { return title_; }
     /// Whether the first column labels the rows, as pandas and R write it.
     bool has_index() const;
     /// The column that bears one of these lower-case names. Letter case, blanks, underscores and a
@@ -47,6 +50,7 @@ private:
     std::string source_;
     std::vector<std::string> header_;
     bool header_is_comment_ = false;
+    std::string title_;
     DecimalMark mark_ = DecimalMark::point;
     std::size_t columns_ = 0;
     std::string cells_;
