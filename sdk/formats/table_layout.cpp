@@ -94,7 +94,7 @@ std::size_t header_merit(const Record& record, const TableSample& sample) {
     if (!fits && !lacks_one) return 0;
     std::set<std::string_view> names;
     for (std::size_t i = 0; i < record.size(); ++i)
-        if (!record[i].empty() && record[i].find_first_of("([") != 0) names.insert(record[i]);
+        if (!record[i].empty() && record[i].find_first_of("([-") != 0) names.insert(record[i]);
     return names.size();
 }
 
