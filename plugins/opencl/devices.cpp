@@ -3,6 +3,8 @@
 #include "opencl/drivers.hpp"
 #include "opencl/query.hpp"
 
+#include <map>
+
 namespace quern::opencl {
 namespace {
 
@@ -109,16 +111,15 @@ void add_platform(Survey& survey, cl_platform_id platform, const std::string& na
 
 Survey survey_devices() {
     Survey survey;
-    std::vector<std::pair<std::string, cl_platform_id>> platforms;
+    // By name: the loader's own order follows that of a folder's entries, which may change.
+    std::multimap<std::string, cl_platform_id> platforms;
     attempt(survey, "the OpenCL loader", [&] {
         for (auto* platform : handles<cl_platform_id>("clGetPlatformIDs", clGetPlatformIDs))
             attempt(survey, "a platform without a name", [&] {
-                platforms.emplace_back(query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
-                                       platform);
+                platforms.emplace(query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+                                  platform);
             });
     });
-    // The loader's own order follows that of a folder's entries, which may change.
-    std::ranges::stable_sort(platforms, {}, &decltype(platforms)::value_type::first);
     for (const auto& platform : platforms)
         attempt(survey, platform.first,
                 [&] { add_platform(survey, platform.second, platform.first); });
