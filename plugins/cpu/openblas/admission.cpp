@@ -11,48 +11,64 @@
 namespace quern::openblas {
 namespace {
 
-/// Every build of OpenBLAS has 50 buffers or more, and no more than half go to its own threads.
-constexpr int most_callers = 24;
+/// Every build of OpenBLAS has 50 buffers or more, and no more than half go to its own threads. A
+/// build without threads has no locks either.
+const int most_callers = openblas_get_parallel() == OPENBLAS_SEQUENTIAL ? 1 : 24;
 
-/// Whoever must wait does so holding the door, so that later callers cannot starve it.
+/// Whoever must wait does so holding the door.
 std::mutex door;
+/// Those inside, and `closed` more while nobody may enter.
 std::atomic<int> callers;
+constexpr int closed = 1 << 20;
 /// OpenBLAS may grant fewer threads than it is asked for, and its host may change the number too.
 int threads_asked;
 int threads_granted;
 
-void wait_for_callers(int most) {
-    while (callers.load(std::memory_order_acquire) > most)
-        std::this_thread::sleep_for(std::chrono::microseconds(50));
+void nap() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
+
+bool try_to_enter() {
+    for (int inside = callers; inside < most_callers;)
+        if (callers.compare_exchange_weak(inside, inside + 1)) return true;
+    return false;
 }
 
-void close_door() {
+void wait_until_empty() {
+    callers += closed;
+    while (callers != closed) nap();
+}
+
+void before_fork() {
     door.lock();
-    wait_for_callers(0);
+    wait_until_empty();
 }
 
-void open_door() { door.unlock(); }
+void after_fork() {
+    callers -= closed;
+    door.unlock();
+}
 
 // Handlers run in reverse order before a fork, so this one runs before OpenBLAS's own.
-[[maybe_unused]] const int fork_handlers = pthread_atfork(close_door, open_door, open_door);
+[[maybe_unused]] const int fork_handlers = pthread_atfork(before_fork, after_fork, after_fork);
+
+[[gnu::noinline]] void enter_by_the_door(int thread_count) {
+    const std::lock_guard lock(door);
+    if (thread_count != Admission::any_thread_count &&
+        (thread_count != threads_asked || openblas_get_num_threads() != threads_granted)) {
+        wait_until_empty();
+        openblas_set_num_threads(thread_count);
+        threads_asked = thread_count;
+        threads_granted = openblas_get_num_threads();
+        callers -= closed;
+    }
+    while (!try_to_enter()) nap();
+}
 
 } // namespace
 
 Admission::Admission(int thread_count) {
-    const std::lock_guard lock(door);
-    if (thread_count != any_thread_count &&
-        (thread_count != threads_asked || openblas_get_num_threads() != threads_granted)) {
-        wait_for_callers(0);
-        openblas_set_num_threads(thread_count);
-        threads_asked = thread_count;
-        threads_granted = openblas_get_num_threads();
-    }
-    // A build without threads has no locks either.
-    static const bool is_reentrant = openblas_get_parallel() != OPENBLAS_SEQUENTIAL;
-    wait_for_callers(is_reentrant ? most_callers - 1 : 0);
-    callers.fetch_add(1, std::memory_order_relaxed);
+    if (thread_count != any_thread_count || !try_to_enter()) enter_by_the_door(thread_count);
 }
 
-Admission::~Admission() { callers.fetch_sub(1, std::memory_order_release); }
+Admission::~Admission() { --callers; }
 
 } // namespace quern::openblas

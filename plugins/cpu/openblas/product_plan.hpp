@@ -17,22 +17,35 @@ public:
           item_cost_(cost(layout.sizes.m, layout.sizes.n, layout.sizes.k)),
           piece_cost_(cost_for_a_thread * threads),
           threads_(is_always_serial(layout.sizes) ? Admission::any_thread_count : threads),
-          items_a_piece_(static_cast<Index>(std::max(cost_for_a_thread / 16 / item_cost_, 1.0))) {}
+          items_a_piece_(static_cast<Index>(std::max(cost_for_a_thread / 16 / item_cost_, 1.0))),
+          is_one_gemm_(items_ == 1 && item_cost_ <= piece_cost_ && layout.sizes.m > 1 &&
+                       layout.sizes.n > 1 && layout.sizes.k > 0) {}
 
     void run(const Call& call) const override {
-        if (items_ == 0) return;
-        const auto& sizes = layout_.sizes;
+        if (!is_one_gemm_) return run_in_pieces(call);
+        const auto product = first_product(call);
+        if (product.alpha == T{}) return run_in_pieces(call);
+        const Admission admission(threads_);
+        product.gemm();
+    }
+
+private:
+    [[gnu::always_inline]] Product<T> first_product(const Call& call) const {
         const auto [alpha, beta] = dense::matmul_coefficients<T>(call);
-        const Product<T> first{.m = static_cast<blasint>(sizes.m),
-                               .n = static_cast<blasint>(sizes.n),
-                               .k = static_cast<blasint>(sizes.k),
-                               .alpha = alpha,
-                               .a = {call.input(layout_.a.input).template data<T>(), layout_.a},
-                               .b = {call.input(layout_.b.input).template data<T>(), layout_.b},
-                               .beta = beta,
-                               .x = call.output(0).data<T>(),
-                               .x_leading_dimension =
-                                   static_cast<blasint>(layout_.x_leading_dimension)};
+        return {.m = static_cast<blasint>(layout_.sizes.m),
+                .n = static_cast<blasint>(layout_.sizes.n),
+                .k = static_cast<blasint>(layout_.sizes.k),
+                .alpha = alpha,
+                .a = {call.input(layout_.a.input).template data<T>(), layout_.a},
+                .b = {call.input(layout_.b.input).template data<T>(), layout_.b},
+                .beta = beta,
+                .x = call.output(0).data<T>(),
+                .x_leading_dimension = static_cast<blasint>(layout_.x_leading_dimension)};
+    }
+
+    [[gnu::noinline]] void run_in_pieces(const Call& call) const {
+        if (items_ == 0) return;
+        const auto first = first_product(call);
         if (item_cost_ > piece_cost_) {
             double done = 0;
             for (Index item = 0; item < items_; ++item)
@@ -43,13 +56,11 @@ public:
         for (Index begin = 0; begin < items_; begin += items_a_piece_) {
             if (begin > 0) call.report(static_cast<double>(begin) / static_cast<double>(items_));
             const Admission admission(threads_);
-            if (items_ == 1) return first.compute();
             for (Index item = begin; item < std::min(begin + items_a_piece_, items_); ++item)
                 item_of(first, item).compute();
         }
     }
 
-private:
     /// In multiplications of f32: about an eighth of a second with AVX2.
     static constexpr double cost_for_a_thread = 0x1p32;
 
@@ -110,6 +121,7 @@ private:
     double piece_cost_;
     int threads_;
     Index items_a_piece_;
+    bool is_one_gemm_;
 };
 
 } // namespace quern::openblas

@@ -82,6 +82,10 @@ template <class T> struct Product {
         if (m == 1 && !a.is_conjugated)
             return times_vector(b.transposed(), n, a.first, a.column_stride(), x_leading_dimension);
         if (n == 1 && !b.is_conjugated) return times_vector(a, m, b.first, b.row_stride(), 1);
+        gemm();
+    }
+
+    [[gnu::always_inline]] void gemm() const {
         Routines<T>::gemm(CblasColMajor, a.form(), b.form(), m, n, k, coefficient(alpha), a.first,
                           a.leading_dimension, b.first, b.leading_dimension, coefficient(beta), x,
                           x_leading_dimension);
