@@ -25,13 +25,13 @@ Bodies Bodies::copy_to(const Device& device, DType dtype) const {
 
 Tensor accelerations(const Tensor& positions, const Tensor& masses, const Gravity& gravity,
                      const CallOptions& options) {
-    return invoke("nbody.accelerations", {positions, masses}, attributes_of(gravity), options)
-        .front();
+    return invoke_single("nbody.accelerations", {positions, masses}, attributes_of(gravity),
+                         options);
 }
 
 Tensor potentials(const Tensor& positions, const Tensor& masses, const Gravity& gravity,
                   const CallOptions& options) {
-    return invoke("nbody.potentials", {positions, masses}, attributes_of(gravity), options).front();
+    return invoke_single("nbody.potentials", {positions, masses}, attributes_of(gravity), options);
 }
 
 Energy energy(const Bodies& bodies, const Gravity& gravity, const Control& control) {

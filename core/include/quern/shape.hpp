@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 namespace quern {
@@ -13,16 +14,18 @@ using Index = std::int64_t;
 /// The extents or the strides of an array: up to 16 integers, held without an allocation.
 class Shape {
 public:
-    // Only the used part of the array is ever written or copied: this is on every call's path.
-    Shape() noexcept {} // NOLINT(modernize-use-equals-default)
+    // Only the head and the used part of the array are ever written or copied: this is on every
+    // call's path.
+    Shape() noexcept { std::memset(values_.data(), 0, head * sizeof(Index)); }
     Shape(std::initializer_list<Index> values) : Shape(std::span(values.begin(), values.size())) {}
-    Shape(std::span<const Index> values) {
+    Shape(std::span<const Index> values) : Shape() {
         for (const auto value : values) push_back(value);
     }
     Shape(const Shape& other) noexcept { *this = other; }
     Shape& operator=(const Shape& other) noexcept { // NOLINT(bugprone-unhandled-self-assignment)
-        size_ = other.size_;
-        for (std::size_t i = 0; i < size_; ++i) values_[i] = other.values_[i];
+        const auto size = size_ = other.size_;
+        std::memmove(values_.data(), other.values_.data(), head * sizeof(Index));
+        for (auto i = head; i < size; ++i) values_[i] = other.values_[i];
         return *this;
     }
     ~Shape() = default;
@@ -41,9 +44,16 @@ public:
         values_[size_++] = value;
     }
 
-    friend bool operator==(const Shape& a, const Shape& b) { return std::ranges::equal(a, b); }
+    friend bool operator==(const Shape& a, const Shape& b) {
+        if (a.size_ != b.size_) return false;
+        for (std::size_t axis = 0; axis < a.size_; ++axis)
+            if (a[axis] != b[axis]) return false;
+        return true;
+    }
 
 private:
+    static constexpr std::size_t head = 2;
+
     std::size_t size_ = 0;
     std::array<Index, QUERN_MAX_RANK> values_;
 };

@@ -16,7 +16,7 @@ class Storage;
 class Tensor {
 public:
     /// No tensor: only assignment and `is_defined` work.
-    Tensor() = default;
+    Tensor() noexcept {} // NOLINT(modernize-use-equals-default): `Tensor{}` would zero it all
 
     /// Row-major, with unspecified values.
     static Tensor empty(const Shape& shape, DType dtype, const Device& device = default_device());
@@ -84,11 +84,15 @@ public:
         return to_vector<T>().front();
     }
 
-    detail::Storage& storage() const;
+    detail::Storage& storage() const {
+        if (!storage_) refuse_undefined();
+        return *storage_;
+    }
 
 private:
     friend class detail::Storage;
     Tensor(std::shared_ptr<detail::Storage> storage, DType dtype, const Shape& shape);
+    [[noreturn]] static void refuse_undefined();
     static void require_count(std::size_t count, const Shape& shape);
     Tensor on_host() const;
     void* host_address(DType expected) const;

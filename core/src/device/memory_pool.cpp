@@ -23,18 +23,23 @@ MemoryPool::MemoryPool(Context& driver, const DeviceInfo& device)
 
 /// Eight sizes to each doubling, so that similar requests share blocks and at most an eighth is
 /// waste.
-std::size_t MemoryPool::size_class(std::size_t bytes) const {
+[[gnu::always_inline]] inline std::size_t MemoryPool::size_class(std::size_t bytes) const {
     const auto step = std::clamp<std::size_t>(std::bit_floor(bytes) / 8, 256, 16U << 20U);
     return std::min((bytes + step - 1) & ~(step - 1), largest_);
 }
 
-MemoryPool::Block MemoryPool::take(QueueHandle queue, std::size_t bytes) {
+[[gnu::always_inline]] inline std::vector<MemoryPool::Block>& MemoryPool::shelf(std::size_t bytes) {
+    if (!last_shelf_ || last_shelf_->first != bytes)
+        last_shelf_ = &*shelves_.try_emplace(bytes).first;
+    return last_shelf_->second;
+}
+
+[[gnu::always_inline]] inline MemoryPool::Block MemoryPool::take(QueueHandle queue,
+                                                                 std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    const auto shelf = shelves_.find(bytes);
-    if (shelf == shelves_.end() || shelf->second.empty()) return {};
-    auto& blocks = shelf->second;
-    const auto own = std::find_if(blocks.rbegin(), blocks.rend(),
-                                  [&](const Block& block) { return block.queue == queue; });
+    auto& blocks = shelf(bytes);
+    if (blocks.empty()) return {};
+    const auto own = std::ranges::find(blocks.rbegin(), blocks.rend(), queue, &Block::queue);
     const auto block = std::exchange(own == blocks.rend() ? blocks.back() : *own, blocks.back());
     blocks.pop_back();
     usage_.cached_bytes -= bytes;
@@ -84,7 +89,7 @@ void MemoryPool::free(QueueHandle queue, void* memory, std::size_t bytes) noexce
         lock.lock();
     }
     if (bytes <= cache_limit_ &&
-        bridge::guarded(nullptr, [&] { shelves_[bytes].push_back({memory, queue}); }) == QUERN_OK) {
+        bridge::guarded(nullptr, [&] { shelf(bytes).push_back({memory, queue}); }) == QUERN_OK) {
         usage_.cached_bytes += bytes;
         return;
     }
@@ -95,6 +100,7 @@ void MemoryPool::free(QueueHandle queue, void* memory, std::size_t bytes) noexce
 void MemoryPool::trim() noexcept {
     std::unique_lock lock(mutex_);
     const auto shelves = std::exchange(shelves_, {});
+    last_shelf_ = nullptr;
     usage_.cached_bytes = 0;
     lock.unlock();
     for (const auto& [bytes, blocks] : shelves)

@@ -33,6 +33,7 @@ private:
     using Shelves = std::unordered_map<std::size_t, std::vector<Block>>;
 
     std::size_t size_class(std::size_t bytes) const;
+    std::vector<Block>& shelf(std::size_t bytes);
     Block take(QueueHandle queue, std::size_t bytes);
     void* allocate_new(QueueHandle queue, std::size_t bytes);
 
@@ -42,6 +43,8 @@ private:
     std::size_t cache_limit_;
     DataMutex mutex_;
     Shelves shelves_;
+    /// A loop asks for the same size again and again.
+    Shelves::value_type* last_shelf_ = nullptr;
     PoolUsage usage_;
 };
 

@@ -110,6 +110,7 @@ void Contract::take_outputs(std::span<const quern_operand> outputs, const Device
     for (std::size_t i = 0; i < output_types_.size(); ++i) {
         const auto& [name, updates] = operation_->outputs[i];
         const auto& [dtype, shape] = output_types_[i];
+        has_open_extents_ = has_open_extents_ || std::ranges::count(shape, open_extent) > 0;
         const auto strides = row_major_strides(shape);
         const quern_operand fresh{QUERN_OPERAND_TENSOR,
                                   {nullptr, device.accelerator(), device.index(),

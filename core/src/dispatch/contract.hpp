@@ -17,6 +17,8 @@ public:
     const Operation& operation() const { return *operation_; }
     Request request() const { return Request(*request_); }
     const std::vector<TensorType>& output_types() const { return output_types_; }
+    /// Whether the provider must say how large an output is.
+    bool has_open_extents() const { return has_open_extents_; }
     /// For `prepare`.
     void lend(const quern_context* context) { request_->context = context; }
 
@@ -30,6 +32,7 @@ private:
     quern_request* request_;
     quern_operand* inputs_ = nullptr;
     std::vector<TensorType> output_types_;
+    bool has_open_extents_ = false;
 };
 
 } // namespace quern::detail

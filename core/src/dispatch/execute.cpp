@@ -8,74 +8,95 @@ namespace quern {
 namespace detail {
 namespace {
 
+[[noreturn, gnu::cold]] void refuse_mixing(std::string_view operation, const Device& first,
+                                           const Device& second) {
+    throw InvalidArgument("{}: its operands are on both {} and {}{}: move them with to_device",
+                          operation, first.id(), second.id(),
+                          first.id() == second.id() ? " of another runtime" : "");
+}
+
+[[noreturn, gnu::cold]] void refuse_output(std::string_view operation, const Device& of_output,
+                                           const Device& of_inputs) {
+    throw InvalidArgument("{}: an output is on {}, but its inputs are on {}", operation,
+                          of_output.id(), of_inputs.id());
+}
+
 struct Placement {
     std::string_view operation;
     const Device* device;
     /// Where the host scalars are, in case there is nothing else.
     const Device* fallback = nullptr;
 
-    void add(const Tensor& tensor) {
+    [[gnu::always_inline]] void add(const Tensor& tensor) {
         const auto& own = tensor.storage().device();
-        if (tensor.rank() == 0 && own.state().is_host()) {
+        if (device && own == *device) return;
+        if (tensor.rank() == 0 && own.state().is_host())
             fallback = &own;
-        } else if (!device) {
+        else if (!device)
             device = &own;
-        } else if (own != *device) {
-            throw InvalidArgument(
-                "{}: its operands are on both {} and {}{}: move them with to_device", operation,
-                device->id(), own.id(), device->id() == own.id() ? " of another runtime" : "");
-        }
+        else
+            refuse_mixing(operation, *device, own);
     }
-    void add(std::span<const Value> values) {
+    [[gnu::always_inline]] void add(std::span<const Value> values) {
         for (const auto& value : values) {
             if (value.tensor().is_defined())
                 add(value.tensor());
             else if (value.compound())
-                add(value.compound()->parts);
+                add_parts(*value.compound());
         }
+    }
+    [[gnu::noinline]] void add_parts(const Value::Compound& compound) { add(compound.parts); }
+
+    [[gnu::always_inline]] const Device* settle(std::span<const Value> inputs,
+                                                std::span<const Tensor> outputs) {
+        add(inputs);
+        for (const auto& output : outputs) add(output);
+        if (!fallback) return device;
+        if (!device) return fallback;
+        for (const auto& output : outputs)
+            if (output.device() != *device) refuse_output(operation, output.device(), *device);
+        return device;
     }
 };
 
-bool overlaps(const Tensor& output, const Value& input) {
+bool overlaps_part(const Tensor& output, const Value::Compound& compound);
+
+inline bool overlaps(const Tensor& output, const Value& input) {
     if (input.tensor().is_defined()) return may_overlap(output, input.tensor());
-    return input.compound() && std::ranges::any_of(input.compound()->parts, [&](const Value& part) {
-               return overlaps(output, part);
-           });
+    return input.compound() && overlaps_part(output, *input.compound());
+}
+
+bool overlaps_part(const Tensor& output, const Value::Compound& compound) {
+    return std::ranges::any_of(compound.parts,
+                               [&](const Value& part) { return overlaps(output, part); });
 }
 
 bool outputs_clobber_inputs(const Operation& operation, std::span<const Value> inputs,
                             std::span<const Tensor> outputs) {
-    for (std::size_t o = 0; o < outputs.size(); ++o)
-        for (std::size_t i = 0; i < inputs.size(); ++i)
-            if (static_cast<int>(i) != operation.outputs[o].updates &&
-                overlaps(outputs[o], inputs[i]))
-                return true;
+    for (auto declared = operation.outputs.begin(); const auto& output : outputs) {
+        const int updated = declared++->updates;
+        for (int i = 0; const auto& input : inputs)
+            if (i++ != updated && overlaps(output, input)) return true;
+    }
     return false;
 }
 
 } // namespace
 
-const Control& Dispatch::watcher() const {
-    static const auto& nobody = *new Control;
-    return control ? *control : nobody;
+const Control& Dispatch::nobody() {
+    static const auto& control = *new Control;
+    return control;
 }
 
 const Device* device_of(std::string_view operation, std::span<const Value> inputs,
                         std::span<const Tensor> outputs, const Device* known) {
-    Placement placement{operation, known};
-    placement.add(inputs);
-    for (const auto& output : outputs) placement.add(output);
-    for (const auto& output : outputs)
-        if (placement.device && output.storage().device() != *placement.device)
-            throw InvalidArgument("{}: an output is on {}, but its inputs are on {}", operation,
-                                  output.device().id(), placement.device->id());
-    return placement.device ? placement.device : placement.fallback;
+    return Placement{operation, known}.settle(inputs, outputs);
 }
 
 std::vector<Tensor> execute(std::string_view name, std::span<const Value> values,
                             std::span<const Tensor> tensors, const Attributes& attributes,
                             const Dispatch& dispatch) {
-    const auto* device = device_of(name, values, tensors, dispatch.device);
+    const auto* device = Placement{name, dispatch.device}.settle(values, tensors);
     if (!device) {
         const auto fallback = default_device();
         auto placed = dispatch;
@@ -90,8 +111,11 @@ std::vector<Tensor> execute(std::string_view name, std::span<const Value> values
     Operands outputs;
     for (const auto& value : values) inputs.read(value, queue);
     for (const auto& tensor : tensors) outputs.write(tensor, queue);
-    const auto prepared =
-        plan_for(device->state(), name, dispatch.pin, attributes, inputs.all(), outputs.all());
+    auto prepared = device->state().plans().find(
+        PlanKey(name, dispatch.pin, attributes, inputs.all(), outputs.all()));
+    if (!prepared)
+        prepared =
+            plan_for(device->state(), name, dispatch.pin, attributes, inputs.all(), outputs.all());
     const auto& operation = prepared->contract.operation();
     if (!operation.steps.empty())
         throw InvalidArgument("{} makes a state: call it through a StateHandle", name);
@@ -106,12 +130,11 @@ std::vector<Tensor> execute(std::string_view name, std::span<const Value> values
         check = std::make_unique<CrossCheck>(operation, *device, values, attributes,
                                              dispatch.watcher());
     RunningCall call(prepared->contract, *device, queue, dispatch.watcher(), values, inputs,
-                     outputs, tensors);
+                     outputs, tensors, dispatch.single_output);
     prepared->count_call(device->state().runtime());
     call.run(prepared->usage->provider, [&](const Call& running) { prepared->plan->run(running); });
-    auto made = call.take_outputs();
-    if (check) check->compare(tensors.empty() ? made : tensors, *prepared->usage);
-    return made;
+    if (check) check->compare(tensors.empty() ? call.made() : tensors, *prepared->usage);
+    return call.take_outputs();
 }
 
 } // namespace detail
@@ -119,6 +142,17 @@ std::vector<Tensor> execute(std::string_view name, std::span<const Value> values
 std::vector<Tensor> invoke(std::string_view operation, Values inputs, const Attributes& attributes,
                            const CallOptions& options) {
     return detail::execute(operation, inputs, {}, attributes, detail::Dispatch::from(options));
+}
+
+Tensor invoke_single(std::string_view operation, Values inputs, const Attributes& attributes,
+                     const CallOptions& options) {
+    Tensor output;
+    auto dispatch = detail::Dispatch::from(options);
+    dispatch.single_output = &output;
+    const auto others = detail::execute(operation, inputs, {}, attributes, dispatch);
+    if (!output.is_defined())
+        throw InvalidArgument("{} has {} outputs: call it with invoke", operation, others.size());
+    return output;
 }
 
 void invoke_into(std::string_view operation, Values inputs, std::span<const Tensor> outputs,

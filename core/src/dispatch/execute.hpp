@@ -15,13 +15,16 @@ struct Dispatch {
     std::string_view pin;
     const Control* control = nullptr;
     bool cross_check = false;
+    /// If given, a single output that is made goes here instead of being returned.
+    Tensor* single_output = nullptr;
 
     static Dispatch from(const CallOptions& options) {
         return {options.queue ? &options.queue->device() : nullptr,
                 options.queue ? options.queue->handle() : nullptr, options.provider,
                 &options.control, options.cross_check};
     }
-    const Control& watcher() const;
+    const Control& watcher() const { return control ? *control : nobody(); }
+    static const Control& nobody();
 };
 
 /// The device that holds the operands, where 0-dimensional ones may be on the host instead. Null if

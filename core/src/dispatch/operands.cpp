@@ -39,20 +39,6 @@ Tensor borrow_tensor(Operand operand, const Device& device, QueueHandle queue) {
 
 } // namespace
 
-void Operands::set(quern_operand& operand, const Tensor& tensor, QueueHandle queue, Access access) {
-    auto& storage = tensor.storage();
-    const auto& device = storage.device().state();
-    operand.kind = QUERN_OPERAND_TENSOR;
-    operand.view = {storage.use(queue, access),
-                    device.accelerator(),
-                    device.index(),
-                    static_cast<std::int32_t>(tensor.rank()),
-                    tensor.dtype().raw(),
-                    tensor.shape().data(),
-                    tensor.strides().data(),
-                    static_cast<std::uint64_t>(tensor.offset()) * tensor.dtype().size()};
-}
-
 void Operands::fill(quern_operand& operand, const Value& value, QueueHandle queue) {
     static constexpr std::array<Index, QUERN_MAX_RANK> no_strides{};
     if (value.tensor().is_defined()) return set(operand, value.tensor(), queue, Access::read);
@@ -70,7 +56,8 @@ void Operands::fill(quern_operand& operand, const Value& value, QueueHandle queu
                     .strides = no_strides.data()};
     operand.format = compound->format.c_str();
     operand.part_count = compound->parts.size();
-    operand.parts = parts_.array(compound->parts, [&](const Value& part) {
+    if (!parts_) parts_ = std::make_unique<bridge::Arena>();
+    operand.parts = parts_->array(compound->parts, [&](const Value& part) {
         quern_operand filled{};
         fill(filled, part, queue);
         return filled;

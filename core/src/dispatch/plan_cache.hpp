@@ -1,10 +1,10 @@
 #pragma once
 
+#include "dispatch/short_list.hpp"
 #include "system/process_life.hpp"
 
 #include <quern/attribute.hpp>
 
-#include <boost/container/small_vector.hpp>
 #include <memory>
 #include <unordered_map>
 
@@ -19,15 +19,12 @@ public:
             std::span<const quern_operand> inputs, std::span<const quern_operand> outputs);
 
     std::uint64_t hash() const { return hash_; }
-    std::span<const std::uint64_t> words() const { return {words_.data(), words_.size()}; }
+    std::span<const std::uint64_t> words() const { return words_.all().first(size_); }
 
 private:
-    void add(std::uint64_t word);
-    void add(std::string_view bytes);
-    void add(std::span<const quern_operand> operands);
-
-    boost::container::small_vector<std::uint64_t, 96> words_;
-    std::uint64_t hash_ = 0;
+    ShortList<std::uint64_t, 512> words_;
+    std::size_t size_;
+    std::uint64_t hash_;
 };
 
 /// One device's plans. When it is full it starts afresh.

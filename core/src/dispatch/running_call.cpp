@@ -7,26 +7,15 @@ namespace quern::detail {
 
 RunningCall::RunningCall(const Contract& contract, const Device& device, QueueHandle queue,
                          const Control& control, std::span<const Value> values, Operands& inputs,
-                         Operands& outputs, std::span<const Tensor> tensors)
+                         Operands& outputs, std::span<const Tensor> tensors, Tensor* single)
     : contract_(contract), device_(device), control_(control), outputs_(outputs) {
     const auto& operation = contract.operation();
-    const auto& types = contract.output_types();
     if (tensors.empty()) {
-        made_.reserve(types.size());
-        for (const auto& [dtype, shape] : types) {
-            if (std::ranges::find(shape, open_extent) == shape.end()) {
-                outputs.write(made_.emplace_back(allocate_tensor(shape, dtype, device, queue)),
-                              queue);
-            } else {
-                outputs.pad(made_.size() + 1);
-                outputs[made_.size()] = contract.request().output(made_.size()).raw();
-                made_.emplace_back();
-            }
-        }
+        make_outputs(queue, single);
         tensors = made_;
     }
     inputs.pad(operation.inputs.size());
-    for (std::size_t i = 0; i < types.size(); ++i) {
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
         const int updated = operation.outputs[i].updates;
         if (updated < 0 || inputs[updated].kind == QUERN_OPERAND_ABSENT) continue;
         if (!is_same_view(tensors[i], values[updated].tensor())) {
@@ -58,12 +47,29 @@ RunningCall::RunningCall(const Contract& contract, const Device& device, QueueHa
     if (control.stop.stop_requested()) throw Cancelled("stopped on request");
 }
 
-std::vector<Tensor> RunningCall::take_outputs() {
-    for (std::size_t i = 0; i < made_.size(); ++i)
-        if (!made_[i].is_defined())
-            throw InternalError("{}: the provider left the output {} unallocated",
-                                contract_.operation().name, contract_.operation().outputs[i].name);
-    return std::move(made_);
+[[gnu::always_inline]] inline void RunningCall::make_outputs(QueueHandle queue, Tensor* single) {
+    const auto& types = contract_.output_types();
+    if (single && types.size() == 1) {
+        made_ = {single, 1};
+    } else {
+        own_.resize(types.size());
+        made_ = own_;
+    }
+    for (std::size_t i = 0; const auto& [dtype, shape] : types) {
+        if (!contract_.has_open_extents() || std::ranges::count(shape, open_extent) == 0) {
+            Storage::allocate(made_[i], shape, dtype, device_, queue);
+            outputs_.write(made_[i], queue);
+        } else {
+            outputs_.pad(i + 1);
+            outputs_[i] = contract_.request().output(i).raw();
+        }
+        ++i;
+    }
+}
+
+void RunningCall::blame_provider(std::size_t output) const {
+    throw InternalError("{}: the provider left the output {} unallocated",
+                        contract_.operation().name, contract_.operation().outputs[output].name);
 }
 
 void RunningCall::rethrow(std::string_view provider) const {

@@ -14,9 +14,10 @@ namespace quern::detail {
 class RunningCall {
 public:
     /// `inputs` and `outputs` hold what the caller gave. `tensors` are the outputs, or empty.
+    /// If there is a `single` and one output to make, it goes there.
     RunningCall(const Contract& contract, const Device& device, QueueHandle queue,
                 const Control& control, std::span<const Value> values, Operands& inputs,
-                Operands& outputs, std::span<const Tensor> tensors);
+                Operands& outputs, std::span<const Tensor> tensors, Tensor* single = nullptr);
     RunningCall(const RunningCall&) = delete;
     RunningCall& operator=(const RunningCall&) = delete;
     ~RunningCall() = default;
@@ -30,11 +31,22 @@ public:
         }
         if (callback_failure_) std::rethrow_exception(callback_failure_);
     }
-    /// The outputs that it made.
-    std::vector<Tensor> take_outputs();
+    /// The outputs that it made. Throws if the provider left one unallocated.
+    std::span<const Tensor> made() const {
+        for (const auto& tensor : made_)
+            if (!tensor.is_defined()) blame_provider(&tensor - made_.data());
+        return made_;
+    }
+    /// The same, without the single one.
+    std::vector<Tensor> take_outputs() {
+        made();
+        return std::move(own_);
+    }
 
 private:
     [[noreturn]] void rethrow(std::string_view provider) const;
+    [[noreturn]] void blame_provider(std::size_t output) const;
+    void make_outputs(QueueHandle queue, Tensor* single);
     bool report(double fraction) noexcept;
     void allocate_output(std::size_t index, const Index* extents);
 
@@ -42,7 +54,8 @@ private:
     const Device& device_;
     const Control& control_;
     Operands& outputs_;
-    std::vector<Tensor> made_;
+    std::vector<Tensor> own_;
+    std::span<Tensor> made_;
     std::thread::id caller_ = std::this_thread::get_id();
     std::exception_ptr callback_failure_;
     quern_call raw_;

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdlib>
+#include <linux/futex.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <vector>
 
@@ -10,7 +12,7 @@ namespace quern::detail {
 namespace {
 
 struct alignas(64) Stripe {
-    std::mutex mutex;
+    LightMutex mutex;
 };
 
 constinit std::array<Stripe, 16> stripes;
@@ -72,6 +74,13 @@ void watch_exit(std::function<void()> drain) {
         if (!exit_has_begun.exchange(true)) run_drains();
     });
 }
+
+void LightMutex::wait() {
+    while (state_.exchange(awaited) != unlocked)
+        syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, awaited, nullptr);
+}
+
+void LightMutex::wake() { syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1); }
 
 DataMutex::DataMutex() : shared_(&stripes[next_stripe++ % stripes.size()].mutex) {}
 

@@ -17,6 +17,26 @@ bool is_exiting();
 /// `drain` called at that moment, and before it when the main thread ends.
 void watch_exit(std::function<void()> drain = {});
 
+/// A lock that takes two instructions when it is free, where a pthread mutex takes fifty (Drepper,
+/// Futexes Are Tricky).
+class LightMutex {
+public:
+    void lock() {
+        int expected = unlocked;
+        if (!state_.compare_exchange_strong(expected, locked, std::memory_order_acquire)) wait();
+    }
+    void unlock() {
+        if (state_.exchange(unlocked) == awaited) wake();
+    }
+
+private:
+    enum : int { unlocked, locked, awaited };
+    void wait();
+    void wake();
+
+    std::atomic<int> state_{unlocked};
+};
+
 /// Guards plain data. A fork waits for it, so the child sees the data whole. Several share one
 /// lock: hold only one at a time, and call nothing that may block or take another.
 class DataMutex {
@@ -26,7 +46,7 @@ public:
     void unlock() { shared_->unlock(); }
 
 private:
-    std::mutex* shared_;
+    LightMutex* shared_;
 };
 
 /// Lets one thread do a long task, such as loading a plugin. Recursive. A fork does not wait for

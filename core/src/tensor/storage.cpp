@@ -78,19 +78,13 @@ Span span_of(const Shape& shape, const Shape& strides, Index offset) {
     return span;
 }
 
-bool may_overlap(const Tensor& a, const Tensor& b) {
-    if (a.storage().identity() != b.storage().identity()) return false;
+bool spans_overlap(const Tensor& a, const Tensor& b) {
     const auto bytes_of = [](const Tensor& tensor) {
         const auto [begin, end] = span_of(tensor.shape(), tensor.strides(), tensor.offset());
         const auto size = static_cast<Index>(tensor.dtype().size());
         return Span{begin * size, end * size};
     };
     return bytes_of(a).begin < bytes_of(b).end && bytes_of(b).begin < bytes_of(a).end;
-}
-
-bool is_same_view(const Tensor& a, const Tensor& b) {
-    return a.storage().identity() == b.storage().identity() && a.offset() == b.offset() &&
-           a.dtype() == b.dtype() && a.shape() == b.shape() && a.strides() == b.strides();
 }
 
 } // namespace quern::detail

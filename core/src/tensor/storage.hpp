@@ -35,6 +35,9 @@ public:
         return memory_;
     }
 
+    /// Makes an undefined tensor a row-major one that is ready for `queue`.
+    static void allocate(Tensor& tensor, const Shape& shape, DType dtype, const Device& device,
+                         QueueHandle queue);
     /// A tensor over all of a storage.
     static Tensor tensor(std::shared_ptr<Storage> storage, DType dtype, const Shape& shape) {
         return {std::move(storage), dtype, shape};
@@ -73,7 +76,17 @@ struct Span {
     Index end = 0;
 };
 Span span_of(const Shape& shape, const Shape& strides, Index offset);
-bool may_overlap(const Tensor& a, const Tensor& b);
-bool is_same_view(const Tensor& a, const Tensor& b);
+/// For views of one storage.
+bool spans_overlap(const Tensor& a, const Tensor& b);
+
+inline bool may_overlap(const Tensor& a, const Tensor& b) {
+    return a.storage().identity() == b.storage().identity() && spans_overlap(a, b);
+}
+
+inline bool is_same_view(const Tensor& a, const Tensor& b) {
+    if (&a == &b) return true;
+    return a.storage().identity() == b.storage().identity() && a.offset() == b.offset() &&
+           a.dtype() == b.dtype() && a.shape() == b.shape() && a.strides() == b.strides();
+}
 
 } // namespace quern::detail

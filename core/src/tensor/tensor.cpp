@@ -4,7 +4,7 @@
 namespace quern {
 namespace {
 
-std::size_t checked_bytes(const Shape& shape, DType dtype) {
+[[gnu::always_inline]] inline std::size_t checked_bytes(const Shape& shape, DType dtype) {
     auto bytes = static_cast<Index>(dtype.size());
     bool is_empty = false;
     for (const auto extent : shape) {
@@ -25,11 +25,20 @@ std::size_t checked_axis(int axis, const Shape& shape) {
 
 } // namespace
 
+void detail::Storage::allocate(Tensor& tensor, const Shape& shape, DType dtype,
+                               const Device& device, QueueHandle queue) {
+    device.state().require(dtype);
+    tensor.storage_ = std::make_shared<Storage>(device, checked_bytes(shape, dtype), queue);
+    tensor.dtype_ = dtype;
+    tensor.shape_ = shape;
+    tensor.strides_ = row_major_strides(shape);
+}
+
 Tensor detail::allocate_tensor(const Shape& shape, DType dtype, const Device& device,
                                QueueHandle queue) {
-    device.state().require(dtype);
-    return Storage::tensor(std::make_shared<Storage>(device, checked_bytes(shape, dtype), queue),
-                           dtype, shape);
+    Tensor tensor;
+    Storage::allocate(tensor, shape, dtype, device, queue);
+    return tensor;
 }
 
 Tensor::Tensor(std::shared_ptr<detail::Storage> storage, DType dtype, const Shape& shape)
@@ -53,10 +62,7 @@ Tensor Tensor::deferred(const Shape& shape, DType dtype, const Device& device,
     return {std::move(storage), dtype, shape};
 }
 
-detail::Storage& Tensor::storage() const {
-    if (!storage_) throw InvalidArgument("the tensor is undefined");
-    return *storage_;
-}
+void Tensor::refuse_undefined() { throw InvalidArgument("the tensor is undefined"); }
 
 bool Tensor::is_deferred() const { return storage().is_deferred(); }
 const Device& Tensor::device() const { return storage().device(); }

@@ -27,11 +27,11 @@ struct Bodies {
 
 /// Each body's acceleration, n x 3, by direct summation.
 Tensor accelerations(const Tensor& positions, const Tensor& masses, const Gravity& gravity = {},
-                     const CallOptions& options = {});
+                     const CallOptions& options = defaults<CallOptions>());
 
 /// The potential at each body from all the others, per unit mass.
 Tensor potentials(const Tensor& positions, const Tensor& masses, const Gravity& gravity = {},
-                  const CallOptions& options = {});
+                  const CallOptions& options = defaults<CallOptions>());
 
 struct Energy {
     double kinetic = 0;
