@@ -46,7 +46,7 @@ std::optional<std::string> coincidence_warning(const formats::BodiesFile& file,
     const auto point = [&](Index i) { return std::array{x[3 * i], x[3 * i + 1], x[3 * i + 2]}; };
     std::vector<Index> order(masses.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, point);
+    std::ranges::sort(order, {}, [&](Index i) { return std::pair(point(i), i); });
     const auto pair = std::ranges::adjacent_find(order, [&](Index a, Index b) {
         return point(a) == point(b) && (masses[a] > 0 || masses[b] > 0);
     });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fcntl.h>
 #include <poll.h>
+#include <tuple>
 #include <unistd.h>
 
 namespace quern::command {
@@ -26,6 +27,9 @@ std::error_code write_all(int descriptor, std::string_view text) {
     }
     return {};
 }
+
+/// If this fails, there is nowhere left to say so.
+void write_to_stderr(std::string_view text) { std::ignore = write_all(STDERR_FILENO, text); }
 
 } // namespace
 
@@ -49,7 +53,7 @@ void Console::error(std::string_view text) { say("error", text); }
 void Console::say(std::string_view kind, std::string_view text) {
     const std::scoped_lock lock(mutex_);
     erase_bar();
-    write_all(STDERR_FILENO, fmt::format("{}: {}\n", kind, text));
+    write_to_stderr(fmt::format("{}: {}\n", kind, text));
 }
 
 void Console::progress(std::string_view label, double fraction) {
@@ -61,13 +65,12 @@ void Console::progress(std::string_view label, double fraction) {
     constexpr int width = 30;
     const double done = fraction > 0 ? std::min(fraction, 1.0) : 0;
     const std::string bar(static_cast<std::size_t>(done * width), '#');
-    write_all(STDERR_FILENO,
-              fmt::format("\r{:<12} [{:<{}}] {:3.0f}%", label, bar, width, 100 * done));
+    write_to_stderr(fmt::format("\r{:<12} [{:<{}}] {:3.0f}%", label, bar, width, 100 * done));
     has_bar_ = true;
 }
 
 void Console::erase_bar() {
-    if (has_bar_) write_all(STDERR_FILENO, fmt::format("\r{:56}\r", ""));
+    if (has_bar_) write_to_stderr(fmt::format("\r{:56}\r", ""));
     has_bar_ = false;
 }
 

@@ -127,7 +127,7 @@ Result Session::report(const std::string& operation, const Device& device, DType
                        double seconds) {
     auto usage = runtime().usage();
     // Where several have served one operation, the busiest one on the job's device is named.
-    std::ranges::stable_sort(usage, {}, [&](const Usage& used) {
+    std::ranges::sort(usage, {}, [&](const Usage& used) {
         return std::pair(used.device == device.id(), used.calls);
     });
     std::map<std::string, std::string> providers;

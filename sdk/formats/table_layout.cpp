@@ -14,8 +14,8 @@ std::vector<bool> value_columns(const TableSample& sample) {
     std::vector<int> votes(sample.width);
     for (const auto& record : sample.records) {
         if (record.is_comment || record.width() != sample.width) continue;
-        std::vector<CellKind> kinds;
-        for (std::size_t i = 0; i < sample.width; ++i) kinds.push_back(kind_of(record[i]));
+        std::vector<CellKind> kinds(sample.width);
+        for (std::size_t i = 0; i < sample.width; ++i) kinds[i] = kind_of(record[i]);
         if (kinds.empty() || std::ranges::max(kinds) < CellKind::number) continue;
         for (std::size_t i = 0; i < sample.width; ++i)
             if (kinds[i] != CellKind::empty) votes[i] += kinds[i] == CellKind::word ? -1 : 1;
@@ -147,8 +147,9 @@ std::optional<Record> commented_header(std::string_view text, const TableSample&
                                        std::size_t first) {
     std::optional<Record> header;
     std::size_t best = 0;
-    for (auto above = first; above-- > 0 && sample.records[above].is_comment;) {
+    for (auto above = first; above-- > 0;) {
         const auto& comment = sample.records[above];
+        if (!comment.is_comment) break;
         for (const char separator : {',', sample.separator, ' '}) {
             Record names;
             RecordReader(text, separator, comment.offset, comment.line).read(names);

@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -105,3 +106,16 @@ def test_a_signal_stops_a_job_that_shows_its_progress_on_a_terminal(quern, numbe
     assert json.loads(output)["error"]["kind"] == "cancelled"
     assert os.listdir() == ["out.csv"]
     assert Path("out.csv").read_text() == "earlier"
+
+
+def test_a_second_signal_ends_a_job_that_cannot_stop(quern):
+    os.mkfifo("unread.csv")
+    with quern.start("nbody --plummer 8 --steps 1 -o unread.csv") as process:
+        try:
+            assert "no --dt" in process.stderr.readline()
+            for _ in range(2):
+                time.sleep(0.25)
+                process.send_signal(signal.SIGTERM)
+            assert process.wait(timeout=30) == 128 + signal.SIGTERM
+        finally:
+            process.kill()

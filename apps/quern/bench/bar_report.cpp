@@ -77,12 +77,13 @@ std::string bar_report(const std::vector<Measurement>& measurements,
                         colour_of(device.id(), devices), html_escaped(device.id()),
                         html_escaped(device.info().name), device.info().kind);
     page += "</ul>\n";
-    for (auto rest = measurements; !rest.empty();) {
-        const auto subject = rest.front().subject;
-        const auto others = std::stable_partition(
-            rest.begin(), rest.end(), [&](const auto& row) { return row.subject == subject; });
-        page += bar_chart({rest.begin(), others}, devices);
-        rest.erase(rest.begin(), others);
+    std::vector<std::string> subjects;
+    for (const auto& first : measurements) {
+        if (std::ranges::count(subjects, first.subject) > 0) continue;
+        subjects.push_back(first.subject);
+        auto rows = measurements;
+        std::erase_if(rows, [&](const auto& row) { return row.subject != first.subject; });
+        page += bar_chart(rows, devices);
     }
     return page + "</body>\n</html>\n";
 }
