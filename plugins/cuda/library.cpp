@@ -26,7 +26,8 @@ Library::Library(std::string_view what, const std::vector<std::string>& names,
     for (const auto& name : names) {
         for (const auto& folder : folders) {
             const auto file = folder / name;
-            if ((handle_ = open_library(file))) {
+            handle_ = open_library(file);
+            if (handle_) {
                 const link_map* loaded = nullptr;
                 path_ = dlinfo(handle_, RTLD_DI_LINKMAP, &loaded) == 0 ? loaded->l_name : file;
                 return;

@@ -21,7 +21,7 @@ TEST_CASE_METHOD(OpenedGpu, "a launch reaches every thread of a 3-dimensional gr
 }
 
 TEST_CASE_METHOD(OpenedGpu, "shuffles and shared memory and atomics add up a vector") {
-    std::vector<double> values(3 * 1024);
+    std::vector<double> values(3072);
     std::iota(values.begin(), values.end(), 1);
     void* total = buffer<double>({0});
     launch(R"((const double* x, double* total) {
@@ -40,7 +40,7 @@ TEST_CASE_METHOD(OpenedGpu, "shuffles and shared memory and atomics add up a vec
 }
 
 TEST_CASE_METHOD(OpenedGpu, "votes and narrow shuffles see the right lanes") {
-    void* out = buffer(std::vector<unsigned>(40 * 4));
+    void* out = buffer(std::vector<unsigned>(160));
     launch(R"((uint4* out) {
         const unsigned i = threadIdx.x, mask = i < 32 ? ~0u : 0xff;
         out[i].x = __ballot_sync(mask, i % 2);
@@ -53,7 +53,7 @@ TEST_CASE_METHOD(OpenedGpu, "votes and narrow shuffles see the right lanes") {
     for (unsigned i = 0; i < 40; ++i)
         expected.insert(expected.end(),
                         {i < 32 ? 0xaaaaaaaa : 0xaa, i / 8 * 8 + 1, i % 8 < 3 ? i : i - 3, 10});
-    CHECK(read<unsigned>(out, 40 * 4) == expected);
+    CHECK(read<unsigned>(out, 160) == expected);
 }
 
 TEST_CASE_METHOD(OpenedGpu, "kernels have the maths library without a header") {

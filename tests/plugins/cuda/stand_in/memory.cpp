@@ -29,9 +29,9 @@ std::size_t free_memory(const Device& device) {
 /// A real driver takes other memory too, but then may wait for the stream.
 void require_pinned(const Device& device, const void* memory, std::size_t bytes) {
     const auto* first = static_cast<const char*>(memory);
-    auto found = device.pinned.upper_bound(first);
-    if (found == device.pinned.begin() ||
-        (--found, first + bytes > found->first + found->second.size()))
+    const auto after = device.pinned.upper_bound(first);
+    if (after == device.pinned.begin() ||
+        first + bytes > std::prev(after)->first + std::prev(after)->second.size())
         throw Refusal{CUDA_ERROR_INVALID_VALUE, "a queued copy uses memory that is not pinned"};
 }
 
@@ -80,10 +80,7 @@ Allocation::Allocation(std::size_t bytes) : bytes_(bytes), mapped_(round_up(byte
 }
 
 // The addresses stay reserved, so a stale pointer never finds a later allocation.
-Allocation::~Allocation() {
-    static_cast<void>(mmap(pages_, mapped_, PROT_NONE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0));
-}
+Allocation::~Allocation() { madvise(pages_, mapped_, MADV_DONTNEED); }
 
 std::shared_ptr<void> Allocation::open() const {
     mprotect(pages_, mapped_, PROT_READ | PROT_WRITE);
