@@ -20,3 +20,5 @@ if(OpenBLASLibrary_FOUND)
   target_link_libraries(quern-counted-calls PRIVATE quern::quern OpenBLASLibrary::OpenBLASLibrary)
   add_dependencies(quern-benchmarks quern-counted-calls)
 endif()
+
+add_subdirectory(cuda)

@@ -1,0 +1,31 @@
+// quern-cuda-check [DEVICE]
+#include "trials.hpp"
+
+int main(int count, char** arguments) try {
+    using namespace quern::trials;
+    const auto device = quern::Runtime({.strict = true}).device(count > 1 ? arguments[1] : "cuda");
+    // Powers of two keep the expected results exact.
+    const quern::Index size = device.info().memory_bytes > (8ULL << 30) ? 4096 : 2048;
+    int status = 0;
+    const auto attempt = [&](const char* title, const auto& trial) {
+        std::cout << "#### " << title << "\n\n";
+        try {
+            trial();
+        } catch (const quern::Error& failure) {
+            std::cout << "\n**Failed:** " << failure.what() << '\n';
+            status = 1;
+        }
+        std::cout << std::endl; // NOLINT(performance-avoid-endl): a crash must not lose the text
+        device.trim_pool();
+    };
+    attempt("Matrix products", [&] { time_products(device, size); });
+    attempt("Transfers", [&] { time_transfers(device, 256 << 20); });
+    attempt("Errors", [&] { provoke_errors(device); });
+    attempt("Queues", [&] { hand_over_between_queues(device, size / 2); });
+    attempt("Threads", [&] { multiply_from_many_threads(device, size); });
+    attempt("64-bit sizes", [&] { multiply_past_32_bits(device); });
+    return status;
+} catch (const std::exception& failure) {
+    std::cerr << "error: " << failure.what() << '\n';
+    return 1;
+}
