@@ -30,7 +30,7 @@ std::optional<dense::GemmLayout> layout_of(const Request& request) {
 bool is_better_on_the_pool(const dense::MatmulLayout& sizes, int threads) {
     const double each = static_cast<double>(sizes.m * sizes.n) * static_cast<double>(sizes.k);
     if (sizes.batch_count() < 16 || each == 0) return false;
-    if (each <= 64) return true;
+    if (each <= 128) return true;
     return threads >= 8 && each <= 0x1p18 &&
            each * static_cast<double>(sizes.batch_count()) >= 0x1p18 * threads;
 }
