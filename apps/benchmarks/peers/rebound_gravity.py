@@ -1,6 +1,6 @@
 """Times one direct force evaluation by REBOUND.
 
-Usage: rebound_gravity.py POSITIONS MASSES SOFTENING ACCELERATIONS, where the files hold raw doubles.
+Usage: rebound_gravity.py POSITIONS MASSES SOFTENING ACCELERATIONS. The files hold raw doubles.
 """
 
 import ctypes

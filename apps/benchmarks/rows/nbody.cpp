@@ -110,7 +110,7 @@ Contestant rebound_side(const Cluster& cluster, const WorkFolder& folder) {
         return folder / name;
     };
     const std::vector<std::string> command{
-        python_with("rebound"),       QUERN_PEERS_DIR "/rebound_gravity.py",
+        python_with("rebound"),       message("{}/rebound_gravity.py", QUERN_PEERS_DIR),
         save("x", cluster.positions), save("m", cluster.masses),
         to_text(gravity.softening),   folder / "a"};
     const auto result = [file = folder / "a"] {

@@ -32,7 +32,7 @@ public:
         const auto units = normalise(kernels_, groups, count_, softening_);
         const double factor = units ? result_factor(*units) : 0;
         const bool is_in_range = std::isnormal(factor);
-        if (is_in_range) {
+        if (units && is_in_range) {
             const double softening = std::ldexp(softening_, -units->length);
             if (sum_pairs({call, groups.data(), totals, T(softening * softening), factor})) return;
         }
