@@ -23,6 +23,22 @@ add_library(quern SHARED
   src/dispatch/running_call.cpp
   src/dispatch/state_handle.cpp
   src/dispatch/via_host.cpp
+  src/kernel/builder.cpp
+  src/kernel/cuda_source.cpp
+  src/kernel/dead_code.cpp
+  src/kernel/emulation.cpp
+  src/kernel/fold.cpp
+  src/kernel/gpu_engine.cpp
+  src/kernel/kernel_service.cpp
+  src/kernel/lower.cpp
+  src/kernel/math_functions.cpp
+  src/kernel/opencl_source.cpp
+  src/kernel/signature.cpp
+  src/kernel/source_printer.cpp
+  src/kernel/tensor_argument.cpp
+  src/kernel/verify.cpp
+  src/kernel/compiled/engine.cpp
+  src/kernel/interpreter/engine.cpp
   src/loader/import_backend.cpp
   src/loader/import_operation.cpp
   src/loader/import_provider.cpp

@@ -13,6 +13,7 @@
 #include <quern/abi/backend.h>
 #include <quern/abi/context.h>
 #include <quern/abi/host.h>
+#include <quern/abi/kernel.h>
 #include <quern/abi/operation.h>
 #include <quern/abi/plugin.h>
 #include <quern/abi/provider.h>

@@ -19,6 +19,7 @@ public:
     }
 
     void* memory() const { return memory_; }
+    std::size_t bytes() const { return bytes_; }
     template <class T> T* data() const { return static_cast<T*>(memory_); }
 
 private:

@@ -86,6 +86,9 @@ public:
     virtual std::vector<std::string> backends() const { return {"cpu"}; }
 
     virtual Support supports(const Request& /*request*/) const { return Support::yes(); }
+    /// The names of the ways in which it could serve an accepted request. Tuning checks and times
+    /// each.
+    virtual std::vector<std::string> variants(const Request& /*request*/) const { return {}; }
     /// If this throws, the next provider is tried. Plans are destroyed before their device closes,
     /// but providers after it: what belongs to a device must be owned by plans.
     virtual std::unique_ptr<Plan> prepare(const Request& request) const = 0;

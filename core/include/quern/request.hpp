@@ -44,6 +44,9 @@ public:
         return LentContext(raw_->context);
     }
     Host host() const { return Host(raw_->host); }
+    /// For `prepare`: the one of the provider's variants that was measured as the fastest. Empty,
+    /// or not among them any more, means its default.
+    std::string_view variant() const { return raw_->variant ? raw_->variant : ""; }
     /// For a step: the request that made its state.
     Request origin() const { return Request(raw_->origin ? *raw_->origin : *raw_); }
 

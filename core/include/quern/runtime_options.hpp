@@ -18,6 +18,15 @@ struct EmbeddedPlugin {
     std::function<void(Plugin&)> fill;
 };
 
+/// How kernels run on `cpu`.
+enum class KernelMode : std::uint8_t {
+    /// Compiled by the system's C compiler, or interpreted where there is none.
+    automatic,
+    interpreted,
+    /// Interpreted, and a bad index, a race or a divergent barrier throws CheckFailed.
+    checked,
+};
+
 /// The environment variables named here add to the lists, and fill in what is left unset.
 struct RuntimeOptions {
     /// Folders or files, searched before QUERN_PLUGIN_PATH and the default folders.
@@ -38,6 +47,11 @@ struct RuntimeOptions {
     bool strict = false;
     /// Repeats each operation on the reference.
     bool cross_check = false;
+
+    /// QUERN_KERNELS
+    KernelMode kernel_mode = KernelMode::automatic;
+    /// A folder that gets each kernel's generated source. QUERN_DUMP_KERNELS
+    std::filesystem::path kernel_dump_directory;
 
     /// Without probing, plugins are opened unseen, and a bad one takes the process down.
     bool probe = true;

@@ -101,4 +101,23 @@ inline Index offset_of(Index position, std::span<const Index> shape,
     return offset;
 }
 
+/// The elements that a view spans in its storage, from `begin` up to `end`.
+struct Span {
+    Index begin = 0;
+    Index end = 0;
+};
+
+inline Span span_of(std::span<const Index> shape, std::span<const Index> strides, Index offset) {
+    if (element_count(shape) == 0) return {};
+    Span span{offset, offset + 1};
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        auto& side = strides[axis] < 0 ? span.begin : span.end;
+        Index reach = 0;
+        if (__builtin_mul_overflow(shape[axis] - 1, strides[axis], &reach) ||
+            __builtin_add_overflow(side, reach, &side))
+            throw InvalidArgument("the strides {} are out of range", join(strides));
+    }
+    return span;
+}
+
 } // namespace quern

@@ -58,7 +58,8 @@ public:
                  .unified_memory = true,
                  .memory_bytes = usable_memory(),
                  .compute_units = static_cast<std::uint32_t>(host().thread_count()),
-                 .dtypes = {all_dtypes.begin(), all_dtypes.end()}}};
+                 .dtypes = {all_dtypes.begin(), all_dtypes.end()},
+                 .limits = {.shared_memory_bytes = 4U << 20U, .max_group_size = 8192}}};
     }
     std::unique_ptr<Context> create_context(int /*index*/) override {
         return std::make_unique<CpuContext>();

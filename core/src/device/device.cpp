@@ -30,6 +30,7 @@ OpenDevice& DeviceState::open_now() {
                               info_.id, backend.status_message());
     }
     device_ = std::make_unique<OpenDevice>(backend.create_context(index_), info_, is_host_);
+    device_->offer_kernels(KernelService::make(*this, *device_));
     opened_ = device_.get();
     // A driver that is torn down with work in its queues may crash.
     if (!is_host_)

@@ -73,6 +73,11 @@ void OpenDevice::destroy_queue(QueueHandle queue) noexcept {
     idle_queues_.push_back(queue);
 }
 
+void* OpenDevice::native(std::string_view name) noexcept {
+    if (name == "kernels/1") return kernel_service_ ? kernel_service_->table() : nullptr;
+    return driver_->native(name);
+}
+
 KernelHandle OpenDevice::compile(const std::string& source, const std::string& entry) {
     std::unique_lock lock(mutex_);
     auto& compilation = kernels_[{entry, source}];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/memory_pool.hpp"
+#include "kernel/kernel_service.hpp"
 
 #include <map>
 
@@ -62,7 +63,11 @@ public:
                 std::span<const Binding> bindings) override {
         driver().launch(queue, kernel, grid, bindings);
     }
-    void* native(std::string_view name) noexcept override { return driver_->native(name); }
+    void* native(std::string_view name) noexcept override;
+    /// Before the device is first used.
+    void offer_kernels(std::unique_ptr<KernelService> kernels) {
+        kernel_service_ = std::move(kernels);
+    }
 
 private:
     struct Compilation {
@@ -82,6 +87,7 @@ private:
     std::vector<QueueHandle> queues_;
     std::vector<QueueHandle> idle_queues_;
     std::map<std::pair<std::string, std::string>, Compilation> kernels_;
+    std::unique_ptr<KernelService> kernel_service_;
 };
 
 } // namespace quern::detail

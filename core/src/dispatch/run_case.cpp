@@ -27,7 +27,7 @@ public:
             for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] *= -2;
 
         const Index margin = layout == SampleLayout::padded ? 65 : 64;
-        const auto [begin, end] = detail::span_of(shape, strides, 0);
+        const auto [begin, end] = span_of(shape, strides, 0);
         const auto length = end - begin + 2 * margin;
         const std::vector<unsigned char> ones(length * type.dtype.size(), 0xff);
         buffer_ = Tensor::from_host(ones.data(), {length}, type.dtype, device);

@@ -73,6 +73,16 @@ public:
             return Support::yes();
         return Support::no(reason.str());
     }
+    std::vector<std::string> variants(const Request& request) const override {
+        Gatherer<std::string> names;
+        const quern_message sink{&names, [](void* self, const char* name) {
+                                     Gatherer<std::string>::add(
+                                         self, [&] { return bridge::text_of(name); });
+                                 }};
+        if (table_.list_variants)
+            bridge::checked(table_.list_variants, table_.self, &request.raw(), &sink);
+        return names.take();
+    }
     std::unique_ptr<Plan> prepare(const Request& request) const override {
         const quern_plan* plan = nullptr;
         bridge::checked(table_.prepare, table_.self, &request.raw(), &plan);

@@ -25,6 +25,14 @@ bool switch_in(const char* variable) {
     throw InvalidArgument("{}: '{}' is neither 1 nor 0", variable, text);
 }
 
+KernelMode kernel_mode_in(const char* variable) {
+    const auto text = lower_case(environment(variable));
+    if (text.empty() || text == "automatic") return KernelMode::automatic;
+    if (text == "interpreted") return KernelMode::interpreted;
+    if (text == "checked") return KernelMode::checked;
+    throw InvalidArgument("{}: '{}' is not automatic, interpreted or checked", variable, text);
+}
+
 void add_environment(RuntimeOptions& options) {
     for (const auto& path : split(environment("QUERN_PLUGIN_PATH"), ":"))
         options.plugin_paths.emplace_back(path);
@@ -44,6 +52,10 @@ void add_environment(RuntimeOptions& options) {
         options.probe_timeout = std::chrono::milliseconds(
             std::lround(1000 * number_in("QUERN_PROBE_TIMEOUT", text, 0.001, 86400.0)));
     if (options.cache_directory.empty()) options.cache_directory = environment("QUERN_CACHE_DIR");
+    if (options.kernel_dump_directory.empty())
+        options.kernel_dump_directory = environment("QUERN_DUMP_KERNELS");
+    if (options.kernel_mode == KernelMode::automatic)
+        options.kernel_mode = kernel_mode_in("QUERN_KERNELS");
     options.strict = switch_in("QUERN_STRICT") || options.strict;
 }
 

@@ -104,8 +104,7 @@ struct Window {
     Tensor view;
 
     explicit Window(const Tensor& tensor) {
-        const auto [begin, end] =
-            detail::span_of(tensor.shape(), tensor.strides(), tensor.offset());
+        const auto [begin, end] = span_of(tensor.shape(), tensor.strides(), tensor.offset());
         on_device = tensor.as_strided({end - begin}, {1}, begin);
         on_host = Tensor::empty({end - begin}, tensor.dtype(), tensor.device().runtime().host());
         transfer(on_host, on_device);

@@ -65,19 +65,6 @@ void Storage::order(QueueHandle queue, Access access) {
     readers_.clear();
 }
 
-Span span_of(const Shape& shape, const Shape& strides, Index offset) {
-    if (element_count(shape) == 0) return {};
-    Span span{offset, offset + 1};
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        auto& side = strides[axis] < 0 ? span.begin : span.end;
-        Index reach = 0;
-        if (__builtin_mul_overflow(shape[axis] - 1, strides[axis], &reach) ||
-            __builtin_add_overflow(side, reach, &side))
-            throw InvalidArgument("the strides {} are out of range", join(strides));
-    }
-    return span;
-}
-
 bool spans_overlap(const Tensor& a, const Tensor& b) {
     const auto bytes_of = [](const Tensor& tensor) {
         const auto [begin, end] = span_of(tensor.shape(), tensor.strides(), tensor.offset());

@@ -70,12 +70,6 @@ private:
 /// A row-major tensor that is ready for `queue`.
 Tensor allocate_tensor(const Shape& shape, DType dtype, const Device& device, QueueHandle queue);
 
-/// The elements that a view spans in its storage, from `begin` up to `end`.
-struct Span {
-    Index begin = 0;
-    Index end = 0;
-};
-Span span_of(const Shape& shape, const Shape& strides, Index offset);
 /// For views of one storage.
 bool spans_overlap(const Tensor& a, const Tensor& b);
 

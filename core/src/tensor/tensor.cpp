@@ -112,7 +112,7 @@ Tensor Tensor::as_strided(const Shape& shape, const Shape& strides, Index offset
     if (shape.size() != strides.size())
         throw InvalidArgument("the shape {} needs {} strides", shape, shape.size());
     const bool is_empty = checked_bytes(shape, dtype_) == 0;
-    const auto [begin, end] = detail::span_of(shape, strides, offset);
+    const auto [begin, end] = span_of(shape, strides, offset);
     if (begin < 0 || static_cast<std::size_t>(end) > storage().bytes() / dtype_.size())
         throw InvalidArgument("a view of {} with strides {} at {} leaves its storage", shape,
                               join(strides), offset);

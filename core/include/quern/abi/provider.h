@@ -19,6 +19,7 @@ typedef struct quern_request {
     const quern_context* context; /* outlives every plan and state; null for `supports` */
     const quern_host* host;
     const struct quern_request* origin; /* for a step, the request that made its state */
+    const char* variant; /* for `prepare`: one of `list_variants`, or null for the default */
 } quern_request;
 
 /* One run. The operands have the types, shapes and strides that were planned for. An output shares
@@ -84,6 +85,9 @@ typedef struct quern_provider {
     /* If this fails, the host tries the next provider. */
     quern_status (*prepare)(void* self, const quern_request* request, const quern_plan** plan,
                             const quern_message* error);
+    /* Optional. Gives `names` each way in which it could serve an accepted request, for tuning. */
+    quern_status (*list_variants)(void* self, const quern_request* request,
+                                  const quern_message* names, const quern_message* error);
 } quern_provider;
 
 #endif

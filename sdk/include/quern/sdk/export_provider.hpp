@@ -83,6 +83,14 @@ inline const quern_provider* export_provider(AlgorithmProvider& provider, Arena&
                 return guarded(error,
                                [&] { *plan = export_plan(of(self)->prepare(Request(*request))); });
             },
+        .list_variants =
+            [](void* self, const quern_request* request, const quern_message* names,
+               const quern_message* error) {
+                return guarded(error, [&] {
+                    for (const auto& name : of(self)->variants(Request(*request)))
+                        names->set(names->self, name.c_str());
+                });
+            },
     });
 }
 

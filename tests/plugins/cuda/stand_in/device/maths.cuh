@@ -115,3 +115,10 @@ inline unsigned __umulhi(unsigned x, unsigned y) { return (unsigned long long)x 
 inline unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
     return (unsigned __int128)x * y >> 64;
 }
+
+// What the kernel language writes in PTX.
+inline float approximate_rsqrt(float x) { return rsqrtf(x); }
+inline float approximate_sqrt(float x) { return sqrtf(x); }
+inline float approximate_exp2(float x) { return exp2f(x); }
+inline float from_half(unsigned short bits) { return stand_in::bits_as<_Float16>(bits); }
+inline unsigned short to_half(float x) { return stand_in::bits_as<unsigned short>(_Float16(x)); }

@@ -1,0 +1,173 @@
+// CUDA C++ that needs no header.
+#include "kernel/source_printer.hpp"
+
+namespace quern::kernel::ir {
+namespace {
+
+class CudaPrinter final : public SourcePrinter {
+public:
+    using SourcePrinter::SourcePrinter;
+
+private:
+    std::string prelude() override {
+        return "typedef unsigned char uchar;\ntypedef unsigned short ushort;\n"
+               "typedef unsigned int uint;\ntypedef unsigned long ulong;\n" +
+               index_typedef();
+    }
+
+    std::string signature() override {
+        std::vector<std::string> declared;
+        for (const auto id : parameters()) {
+            const auto& parameter = program()[id];
+            const bool is_buffer = parameter.opcode == QUERN_OP_BUFFER;
+            declared.push_back(message(
+                "{}{}{} {}", is_buffer && parameter.immediate == QUERN_ACCESS_READ ? "const " : "",
+                type_name(parameter.type), is_buffer ? "* __restrict__" : "", text(id)));
+        }
+        const auto groups = program().groups_per_unit;
+        return message("extern \"C\" __global__ void __launch_bounds__({}{}) {}(\n    {})",
+                       program().threads(), groups > 0 ? message(", {}", groups) : "",
+                       entry_name(program()), join(declared, ",\n    "));
+    }
+
+    void declare_memory(Id id) override {
+        const auto& memory = program()[id];
+        if (memory.opcode != QUERN_OP_BUFFER)
+            line(message("{}__align__(16) {} {}[{}];",
+                         memory.opcode == QUERN_OP_SHARED ? "__shared__ " : "",
+                         type_name(memory.type), text(id), memory.immediate));
+    }
+
+    std::string type_name(Type type) const override {
+        if (type.lanes > 1) return message("Line<{}, {}>", type_name(type.lane()), type.lanes);
+        return type.scalar == i8 ? "signed char" : SourcePrinter::type_name(type);
+    }
+
+    std::string special_literal(Type type, bool is_infinite) const override {
+        return message("{}__int_as_float({})", type.bits() == 64 ? "(double)" : "",
+                       is_infinite ? "0x7f800000" : "0x7fc00000");
+    }
+
+    std::string line_at(Id id, Type type, const char* qualifier) {
+        need("template <class T, int N> struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) "
+             "Line { T at[N]; };");
+        return message("*({}{}*)&{}[{}]", qualifier, type_name(type), operand(id, 0),
+                       operand(id, 1));
+    }
+
+    /// Defines a function of one PTX instruction. Another compiler than NVIDIA's must bring its
+    /// own.
+    std::string ptx_call(Id id, const char* name, const char* instruction) {
+        const auto constraint = [](Type type) {
+            return type.bits() == 16 ? 'h' : type.bits() == 32 ? 'f' : 'd';
+        };
+        const auto result = program()[id].type;
+        const auto argument = program()[program()[id].operands[0]].type;
+        need(message("#ifdef __CUDA_ARCH__\n__device__ inline {} {}({} x) {\n    {} y;\n"
+                     "    asm(\"{} %0, %1;\" : \"={}\"(y) : \"{}\"(x));\n    return y;\n}\n#endif",
+                     type_name(result), name, type_name(argument), type_name(result), instruction,
+                     constraint(result), constraint(argument)));
+        return message("{}({})", name, operand(id, 0));
+    }
+
+    std::string math(Id id) {
+        const auto& name = program()[id].name;
+        if (program()[id].type.bits() == 64) return message("{}({})", name, operand_list(id));
+        if (program().fast_math) {
+            if (name == "rsqrt") return ptx_call(id, "approximate_rsqrt", "rsqrt.approx.ftz.f32");
+            if (name == "sqrt") return ptx_call(id, "approximate_sqrt", "sqrt.approx.ftz.f32");
+            if (name == "exp2") return ptx_call(id, "approximate_exp2", "ex2.approx.ftz.f32");
+        }
+        return message("{}f({})", name, operand_list(id));
+    }
+
+    std::string atomic(Id id) const {
+        constexpr std::array names{"Add", "Min", "Max", "And", "Or", "Xor", "Exch", "CAS"};
+        const auto& [opcode, type, operands, kind, name, place] = program()[id];
+        auto word = type_name(type);
+        if (type.is_integer() && type.bits() == 64)
+            word = type.is_signed() && (kind == QUERN_ATOMIC_MIN || kind == QUERN_ATOMIC_MAX)
+                       ? "long long"
+                       : "unsigned long long";
+        const auto as_word = [&](std::size_t i) {
+            return message("({}){}", word, term(operands[i]));
+        };
+        return message("atomic{}(({}*)&{}[{}], {}{})", names[kind], word, operand(id, 0),
+                       operand(id, 1),
+                       kind == QUERN_ATOMIC_COMPARE_EXCHANGE ? as_word(3) + ", " : "", as_word(2));
+    }
+
+    std::string ballot(Id id) const {
+        const auto votes = message("__ballot_sync(~0u, {})", operand(id, 0));
+        const auto size = program().subgroup_size;
+        if (size == 32) return votes;
+        return message("{} >> ((threadIdx.x + {} * (threadIdx.y + {} * threadIdx.z)) & {}) & {}u",
+                       votes, program().group_size[0], program().group_size[1], 32 - size,
+                       (1U << size) - 1);
+    }
+
+    std::string bitcast(Id id) {
+        const auto to = program()[id].type;
+        const auto from = program()[program()[id].operands[0]].type;
+        if (to.is_float())
+            return message("__{}({})", to.bits() == 32 ? "int_as_float" : "longlong_as_double",
+                           operand(id, 0));
+        if (!from.is_float()) return SourcePrinter::expression(id);
+        return message("({})__{}({})", type_name(to),
+                       to.bits() == 32 ? "float_as_int" : "double_as_longlong", operand(id, 0));
+    }
+
+    std::string expression(Id id) override {
+        const auto& [opcode, type, operands, immediate, name, place] = program()[id];
+        const char* size = type.bits() == 64 ? "ll" : "";
+        switch (opcode) {
+        case QUERN_OP_LOCAL_ID: return message("(index_t)threadIdx.{}", "xyz"[immediate]);
+        case QUERN_OP_GROUP_ID: return message("(index_t)blockIdx.{}", "xyz"[immediate]);
+        case QUERN_OP_GROUP_COUNT: return message("(index_t)gridDim.{}", "xyz"[immediate]);
+        case QUERN_OP_LOAD:
+            if (type.lanes == 1) break;
+            return line_at(id, type, "const ");
+        case QUERN_OP_PACK: {
+            const auto cast = [&](Id lane) {
+                return type.bits() < 32 ? message("({}){}", type_name(type.lane()), term(lane))
+                                        : text(lane);
+            };
+            return type_name(type) + "{{" +
+                   join(bridge::collect(operands.data(), operands.size(), cast)) + "}}";
+        }
+        case QUERN_OP_LANE: return message("{}.at[{}]", term(operands[0]), immediate);
+        case QUERN_OP_ATOMIC: return atomic(id);
+        case QUERN_OP_DIVIDE:
+            if (type.scalar != f32 || !program().fast_math) break;
+            return message("__fdividef({})", operand_list(id));
+        case QUERN_OP_POPCOUNT:
+            return message("({})__popc{}({})", type_name(type), size, operand(id, 0));
+        case QUERN_OP_LEADING_ZEROS:
+            return message("({})__clz{}({})", type_name(type), size, operand(id, 0));
+        case QUERN_OP_MATH: return math(id);
+        case QUERN_OP_BITCAST: return bitcast(id);
+        case QUERN_OP_FROM_HALF: return ptx_call(id, "from_half", "cvt.f32.f16");
+        case QUERN_OP_TO_HALF: return ptx_call(id, "to_half", "cvt.rn.f16.f32");
+        case QUERN_OP_SHUFFLE:
+            return message("__shfl_sync(~0u, {}, {})", operand_list(id), program().subgroup_size);
+        case QUERN_OP_BALLOT: return ballot(id);
+        default: break;
+        }
+        return SourcePrinter::expression(id);
+    }
+
+    void statement(Id id) override {
+        const auto& instruction = program()[id];
+        if (instruction.opcode == QUERN_OP_BARRIER) return line("__syncthreads();");
+        if (instruction.opcode == QUERN_OP_STORE)
+            if (const auto type = program()[instruction.operands[2]].type; type.lanes > 1)
+                return line(message("{} = {};", line_at(id, type, ""), operand(id, 2)));
+        SourcePrinter::statement(id);
+    }
+};
+
+} // namespace
+
+std::string cuda_source(const Program& program) { return CudaPrinter(program).print(); }
+
+} // namespace quern::kernel::ir

@@ -1,0 +1,47 @@
+// What runs lowered programs on one device.
+#pragma once
+
+#include "kernel/passes.hpp"
+
+#include <quern/context.hpp>
+
+namespace quern::detail {
+
+class DeviceState;
+class OpenDevice;
+
+using GroupCounts = std::array<std::uint64_t, 3>;
+
+/// Thread-safe.
+class Executable {
+public:
+    virtual ~Executable() = default;
+    /// There is one argument for each PARAMETER and BUFFER, and at least one group. A parameter's
+    /// value is normalised as a constant's is.
+    virtual void launch(QueueHandle queue, const GroupCounts& groups,
+                        std::span<const quern_argument> arguments) const = 0;
+};
+
+/// Thread-safe.
+class Engine {
+public:
+    virtual ~Engine() = default;
+
+    virtual kernel::ir::Abilities abilities() const = 0;
+    /// The ending of a file that holds its source: "cu".
+    virtual std::string_view extension() const = 0;
+    virtual std::string print(const kernel::ir::Program& lowered) const = 0;
+    /// Throws Unavailable if it has no compiler.
+    virtual std::unique_ptr<Executable> compile(const kernel::ir::Program& lowered) = 0;
+};
+
+/// Null if the device's dialect is unknown.
+std::unique_ptr<Engine> make_gpu_engine(OpenDevice& device);
+/// The CPU's two. Neither does any work until it is asked to compile.
+std::unique_ptr<Engine> make_compiled_engine(DeviceState& device);
+std::unique_ptr<Engine> make_interpreter(DeviceState& device, bool is_checked);
+
+/// The 32-bit lanes of the widest vector registers that the processor and the system support.
+std::uint32_t cpu_vector_lanes();
+
+} // namespace quern::detail

@@ -1,0 +1,73 @@
+// The way from a traced program to one that an engine can run: import, lower, print or interpret.
+#pragma once
+
+#include <quern/kernel/ir.hpp>
+
+#include <bit>
+
+namespace quern::kernel::ir {
+
+/// Copies a program, and throws InvalidArgument if it breaks a rule of <quern/abi/kernel.h>. The
+/// names of files are kept in `arena`.
+Program import_program(const quern_kernel_source& source, bridge::Arena& arena);
+
+enum class LineSupport : std::uint8_t {
+    /// No value has several lanes.
+    none,
+    /// Only LOAD, STORE, PACK and LANE have.
+    memory,
+    /// Floating-point variables, arithmetic and MATH have too.
+    arithmetic,
+};
+
+/// What an engine does by itself. `lower` rewrites the rest in simpler instructions.
+struct Abilities {
+    LineSupport lines = LineSupport::none;
+    /// SHUFFLE on one lane of 32 or 64 bits, with an index in range, and BALLOT.
+    bool subgroups = false;
+    bool half_conversions = false;
+    /// Keeps CHECK_INDEX, and leaves repeated loads alone.
+    bool checks = false;
+};
+
+/// What sets one launch of a program apart from another.
+struct Specialisation {
+    /// Whether indices have 64 bits rather than 32.
+    bool has_wide_indices = false;
+    /// Whether each buffer starts at a multiple of its longest line, or of 16 bytes.
+    bool is_aligned = true;
+    /// Whether the grid is launched in pieces. Six index parameters then come before the others:
+    /// the piece's first group on each axis, and the whole grid's groups on each.
+    bool is_split = false;
+};
+
+/// Specialises, folds constants, and removes repeated and dead code. In the result, an index has
+/// its real number of bits, and plain C gives each instruction its meaning: no divisor is 0 or
+/// overflows, shift counts and casts from floating point are in range, and nothing is cast to bool.
+/// Every PARAMETER and BUFFER is kept. Constants hold their value cut to their type, then
+/// sign-extended.
+Program lower(const Program& program, const Abilities& abilities,
+              const Specialisation& specialisation);
+
+Program without_dead_code(const Program& program);
+
+inline bool opens_block(quern_opcode opcode) {
+    return opcode == QUERN_OP_IF || opcode == QUERN_OP_FOR || opcode == QUERN_OP_LOOP;
+}
+/// Whether the result depends on nothing but the operands.
+inline bool is_pure(quern_opcode opcode) {
+    return opcode == QUERN_OP_CONSTANT ||
+           (opcode >= QUERN_OP_LOCAL_ID && opcode <= QUERN_OP_GROUP_COUNT) ||
+           (opcode >= QUERN_OP_NEGATE && opcode <= QUERN_OP_LANE);
+}
+inline bool is_memory(quern_opcode opcode) {
+    return opcode == QUERN_OP_BUFFER || opcode == QUERN_OP_SHARED || opcode == QUERN_OP_ARRAY;
+}
+inline double real_of(const Instruction& constant) {
+    return std::bit_cast<double>(constant.immediate);
+}
+
+/// A constant's `immediate`, cut to its type and then sign-extended or, for f32, rounded.
+std::uint64_t normalised(Type type, std::uint64_t immediate);
+
+} // namespace quern::kernel::ir

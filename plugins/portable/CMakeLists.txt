@@ -1,0 +1,3 @@
+# One library a domain, from the kernels in providers/<domain>/kernels. Each serves every device.
+add_subdirectory(dense)
+add_subdirectory(nbody)
