@@ -58,6 +58,16 @@ public:
         throw Unavailable("this device launches no kernels");
     }
 
+    // With these three the host keeps compiled kernels on disk.
+    virtual std::string identify_compiler() { return {}; }
+    virtual KernelHandle compile_binary(const std::string& source, const std::string& entry,
+                                        std::string& /*binary*/) {
+        return compile(source, entry);
+    }
+    virtual KernelHandle load_binary(const std::string& /*binary*/, const std::string& /*entry*/) {
+        throw Unavailable("this device loads no binaries");
+    }
+
     virtual void* native(std::string_view /*name*/) noexcept { return nullptr; }
 };
 

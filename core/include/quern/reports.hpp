@@ -44,6 +44,10 @@ struct Candidate {
     int priority = 0;
     /// Why it was chosen, or why not.
     std::string reason;
+    /// Its fastest variant, or the pinned one. Empty means its default.
+    std::string variant;
+    /// What tuning measured for a job of about this shape, or 0.
+    double seconds = 0;
 };
 
 struct Explanation {

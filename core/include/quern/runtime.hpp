@@ -1,10 +1,16 @@
 #pragma once
 
+#include <quern/control.hpp>
 #include <quern/device.hpp>
 #include <quern/reports.hpp>
 #include <quern/runtime_options.hpp>
 
 namespace quern {
+
+// In <quern/profile.hpp> and <quern/tuning.hpp>.
+struct Profile;
+struct TuningJob;
+struct TuningReport;
 
 namespace detail {
 class RuntimeState;
@@ -67,12 +73,26 @@ public:
     /// Runs every self-test, and lists what is amiss.
     std::vector<Finding> diagnose() const;
 
+    /// The names of the ways in which a provider could do the job, besides its default. Throws
+    /// Unavailable if it would not take the job.
+    std::vector<std::string> variants(const TuningJob& job, std::string_view provider) const;
+    /// Checks and times each provider and variant, and remembers the fastest for jobs of about this
+    /// shape on this device, also in later processes. If it is stopped, nothing is remembered.
+    TuningReport tune(const TuningJob& job, const Control& control = {}) const;
+    /// Forgets what was measured on the device for the operations and kernels whose names begin so,
+    /// and returns for how many shapes that was.
+    std::size_t forget_tuning(const Device& device, std::string_view prefix = {}) const;
+
+    /// What has run so far, in all threads. Throws InvalidArgument unless the options asked for it.
+    Profile profile() const;
+
     /// Takes a plugin, back end, device or provider.
     void disable(std::string_view name) const;
     void enable(std::string_view name) const;
     /// Takes a back end, device or provider.
     void set_priority(std::string_view name, int priority) const;
-    /// Only this provider may serve the operation. An empty name lifts the pin.
+    /// Only this provider may serve the operation, and with "NAME:VARIANT" only in that way. An
+    /// empty name lifts the pin.
     void pin(std::string_view operation, std::string_view provider) const;
     void set_strict(bool strict) const;
     void set_cross_check(bool cross_check) const;

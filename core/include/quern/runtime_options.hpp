@@ -53,6 +53,19 @@ struct RuntimeOptions {
     /// A folder that gets each kernel's generated source. QUERN_DUMP_KERNELS
     std::filesystem::path kernel_dump_directory;
 
+    /// The most that each kind of compiled kernel takes on disk. 0 means 512 MiB.
+    /// QUERN_KERNEL_CACHE_BYTES
+    std::uint64_t kernel_cache_bytes = 0;
+    /// Whether what was measured on this machine guides the choice of providers and variants.
+    /// QUERN_UNTUNED=1 turns it off
+    bool use_tuning = true;
+
+    /// Records what runs, for Runtime::profile. Each piece of work is then waited for.
+    bool profile = false;
+    /// Turns `profile` on. The trace is written here when the runtime or the process ends.
+    /// QUERN_PROFILE
+    std::filesystem::path profile_file;
+
     /// Without probing, plugins are opened unseen, and a bad one takes the process down.
     bool probe = true;
     /// Probes everything again, whatever is cached.

@@ -56,6 +56,12 @@ void add_environment(RuntimeOptions& options) {
         options.kernel_dump_directory = environment("QUERN_DUMP_KERNELS");
     if (options.kernel_mode == KernelMode::automatic)
         options.kernel_mode = kernel_mode_in("QUERN_KERNELS");
+    if (const auto text = environment("QUERN_KERNEL_CACHE_BYTES");
+        !text.empty() && options.kernel_cache_bytes == 0)
+        options.kernel_cache_bytes =
+            number_in<std::uint64_t>("QUERN_KERNEL_CACHE_BYTES", text, 1, std::uint64_t{1} << 50U);
+    options.use_tuning = !switch_in("QUERN_UNTUNED") && options.use_tuning;
+    if (options.profile_file.empty()) options.profile_file = environment("QUERN_PROFILE");
     options.strict = switch_in("QUERN_STRICT") || options.strict;
 }
 
@@ -74,6 +80,11 @@ RuntimeOptions completed(RuntimeOptions options) {
     if (options.cache_directory.empty()) options.cache_directory = user_cache_folder();
     if (!options.cache_directory.empty())
         options.cache_directory = std::filesystem::absolute(options.cache_directory);
+    if (options.kernel_cache_bytes == 0) options.kernel_cache_bytes = 512U << 20U;
+    if (!options.profile_file.empty()) {
+        options.profile = true;
+        options.profile_file = std::filesystem::absolute(options.profile_file);
+    }
     return options;
 }
 

@@ -23,6 +23,12 @@ typedef struct quern_binding {
     size_t size;
 } quern_binding;
 
+/* Receives bytes, and copies them before it returns. */
+typedef struct quern_binary_sink {
+    void* self;
+    void (*set)(void* self, const void* bytes, size_t size);
+} quern_binary_sink;
+
 typedef struct quern_context {
     size_t struct_size;
     void* self;
@@ -76,6 +82,22 @@ typedef struct quern_context {
     /* The last call, once all queues are destroyed and all memory is freed. Null in a lent table.
      */
     void (*destroy)(void* self);
+
+    /* With these three, which are optional, the host keeps compiled kernels on disk. */
+
+    /* Gives `identity` all that a binary depends on besides its source and the device's
+     * quern_device_info: the compiler's version and options. Quick. Empty means that binaries are
+     * not worth keeping, and then the other two are not called. */
+    quern_status (*identify_compiler)(void* self, const quern_message* identity,
+                                      const quern_message* error);
+    /* As `compile`, and gives `binary` what `load_binary` takes, unless the driver has none. */
+    quern_status (*compile_binary)(void* self, const char* source, const char* entry,
+                                   quern_kernel* kernel, const quern_binary_sink* binary,
+                                   const quern_message* error);
+    /* The bytes are as an equal compiler gave them, perhaps to another process, and a 0 follows
+     * them. If this fails, the host compiles the source. */
+    quern_status (*load_binary)(void* self, const void* binary, size_t size, const char* entry,
+                                quern_kernel* kernel, const quern_message* error);
 } quern_context;
 
 #endif

@@ -71,10 +71,34 @@ inline quern_context export_context(Context& context) {
             },
         .native = [](void* self, const char* name) { return of(self)->native(name); },
         .destroy = nullptr,
+        .identify_compiler =
+            [](void* self, Message identity, Message error) {
+                return guarded(error, [&] {
+                    identity->set(identity->self, of(self)->identify_compiler().c_str());
+                });
+            },
+        .compile_binary =
+            [](void* self, const char* source, const char* entry, quern_kernel* kernel,
+               const quern_binary_sink* binary, Message error) {
+                return guarded(error, [&] {
+                    std::string bytes;
+                    *kernel = of(self)->compile_binary(source, entry, bytes);
+                    binary->set(binary->self, bytes.data(), bytes.size());
+                });
+            },
+        .load_binary =
+            [](void* self, const void* binary, size_t size, const char* entry, quern_kernel* kernel,
+               Message error) {
+                return guarded(error, [&] {
+                    *kernel =
+                        of(self)->load_binary({static_cast<const char*>(binary), size}, entry);
+                });
+            },
     };
 }
 
-/// Calls through a table that it does not own.
+/// Calls through a table that it does not own. It leaves out binaries, which only the host asks
+/// for.
 class TableContext : public Context {
 public:
     explicit TableContext(const quern_context* table) : table_(table) {}
