@@ -98,7 +98,7 @@ private:
     }
 
     std::string ballot(Id id) const {
-        const auto votes = message("__ballot_sync(~0u, {})", operand(id, 0));
+        auto votes = message("__ballot_sync(~0u, {})", operand(id, 0));
         const auto size = program().subgroup_size;
         if (size == 32) return votes;
         return message("{} >> ((threadIdx.x + {} * (threadIdx.y + {} * threadIdx.z)) & {}) & {}u",

@@ -32,7 +32,8 @@ std::vector<std::filesystem::path> discover(RuntimeState& runtime) {
             runtime.warn_once(message("plugin path {} cannot be read: {}", path, error.message()));
     }
     if (runtime.options().use_default_paths)
-        for (const auto& folder : {user_plugin_folder(), bundled_folder()}) add_folder(folder);
+        for (const auto& folder : {user_plugin_folder(), bundled_folder()})
+ std::ignore = add_folder(folder);
     return files;
 }
 

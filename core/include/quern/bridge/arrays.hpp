@@ -12,7 +12,7 @@ namespace quern::bridge {
 /// Keeps the strings, arrays and tables that an exported table points to.
 class Arena {
 public:
-    template <class T> T& keep(T value) {
+    template <class T> T& keep(T value) { // NOLINT(performance-unnecessary-value-param)
         auto held = std::make_shared<T>(std::move(value));
         held_.push_back(held);
         return *held;

@@ -175,6 +175,8 @@ private:
     }
 
     const Built& build(const quern_kernel_builder& builder, const Form& form) const {
+        if (std::ranges::min(options_.group) < 0 || options_.groups_per_unit < 0)
+            throw InvalidArgument("kernel {} cannot have groups of {}, {} to a unit", name_, join(options_.group, " x "), options_.groups_per_unit);
         ir::Program program{.name = name_};
         if (options_.group == Extents{}) {
             program.group_size[1] = form.is_planar ? std::max(builder.group_size / 64, 1U) : 1;

@@ -61,7 +61,7 @@ template <TracedValue T> struct Describe<T> {
     static constexpr bool is_line = T::is_line;
 };
 template <class T> using ElementOf = typename Describe<T>::Element;
-template <class... T> inline constexpr bool has_line = (Describe<T>::is_line || ...);
+template <class... T> inline constexpr bool has_line = std::disjunction_v<std::bool_constant<Describe<T>::is_line>...>;
 /// Expr<float> for float, and a traced type itself.
 template <class T> using TracedOf = Traced<ElementOf<T>, has_line<T>>;
 
