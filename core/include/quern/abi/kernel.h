@@ -125,7 +125,9 @@ typedef struct quern_kernel_source {
      * neighbours along the first axis. */
     uint32_t subgroup_size;
     /* If not 0, division, roots and the elementary functions may be a few more units off in the
-     * last place, flush subnormal numbers, and assume that arguments and results are finite. */
+     * last place, flush subnormal numbers, and give any value where an argument or the true result
+     * is not finite, except that rsqrt(0) is infinite or NaN. Sums, products and comparisons keep
+     * their order and their meaning for infinity and NaN. */
     int32_t fast_math;
     /* How many groups should fit on one compute unit at once, or 0. It caps their registers. */
     uint32_t groups_per_unit;

@@ -28,6 +28,12 @@ inline int group_size(int axis = 0) {
 inline int subgroup_size() {
     return static_cast<int>(detail::Trace::current().program().subgroup_size);
 }
+/// How many neighbouring elements a thread should load at once here, for `x.line(i, width)`.
+template <class T> int best_line_width() {
+    const std::size_t fits = detail::Trace::current().builder().line_bytes / sizeof(T);
+    return static_cast<int>(
+        std::clamp<std::size_t>(fits, 1, QUERN_MAX_LANES / (is_complex_v<T> ? 2 : 1)));
+}
 /// The device that the kernel is being traced for.
 inline DeviceInfo target_device() {
     return DeviceInfo::from(detail::Trace::current().builder().device);

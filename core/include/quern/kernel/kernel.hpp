@@ -93,6 +93,18 @@ struct Spanned {
     Index first;
 };
 
+/// For providers: an operand's elements under other axes, for a parameter such as In<float, 2>.
+inline detail::Argument view(const Operand& operand, const Shape& shape, const Shape& strides) {
+    return {operand.memory(), operand.byte_offset(), operand.dtype(), shape, strides};
+}
+
+/// The start of scratch memory as a row-major array.
+inline detail::Argument view(const Scratch& scratch, DType dtype, const Shape& shape) {
+    if (std::cmp_greater(element_count(shape), scratch.bytes() / dtype.size()))
+        throw InternalError("{} bytes cannot hold {} of {}", scratch.bytes(), shape, dtype);
+    return {scratch.memory(), 0, dtype, shape, row_major_strides(shape)};
+}
+
 /// A kernel with its grid, ready to be called with its arguments.
 template <class... Parameters> class Launch {
 public:

@@ -13,7 +13,9 @@ struct Options {
     /// Threads in a group along each axis. Left out, it suits the device and the launch.
     Extents group{};
     /// Lets division, roots and the elementary functions be a few more units off in the last place,
-    /// flush subnormal numbers, and assume that arguments and results are finite.
+    /// flush subnormal numbers, and give any value where an argument or the true result is not
+    /// finite, except that rsqrt(0) is infinite or NaN. Sums, products and comparisons keep their
+    /// order and their meaning for infinity and NaN.
     bool fast_math = false;
     /// How many groups should fit on one of a GPU's compute units at once. It caps their registers.
     int groups_per_unit = 0;
@@ -176,7 +178,8 @@ private:
 
     const Built& build(const quern_kernel_builder& builder, const Form& form) const {
         if (std::ranges::min(options_.group) < 0 || options_.groups_per_unit < 0)
-            throw InvalidArgument("kernel {} cannot have groups of {}, {} to a unit", name_, join(options_.group, " x "), options_.groups_per_unit);
+            throw InvalidArgument("kernel {} cannot have groups of {}, {} to a unit", name_,
+                                  join(options_.group, " x "), options_.groups_per_unit);
         ir::Program program{.name = name_};
         if (options_.group == Extents{}) {
             program.group_size[1] = form.is_planar ? std::max(builder.group_size / 64, 1U) : 1;
