@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 namespace quern::detail {
 
@@ -13,15 +14,14 @@ public:
     DiskCache(const std::filesystem::path& root, std::string_view section,
               std::uintmax_t max_bytes);
 
+    /// Counts as a use of the entry.
     std::optional<std::string> read(std::string_view key) const;
-    /// Drops the oldest entries where the folder has outgrown its limit.
+    /// Drops the entries that were used longest ago, where the folder has outgrown its limit.
     bool write(std::string_view key, std::string_view content) const;
+    /// Removes the entries whose keys begin so, and returns those keys.
+    std::vector<std::string> erase(std::string_view prefix) const;
 
 private:
-    std::filesystem::path file_of(std::string_view key) const;
-    bool is_private() const;
-    void prune() const;
-
     std::filesystem::path folder_;
     std::uintmax_t max_bytes_;
 };
