@@ -20,6 +20,16 @@ quern_operand without_data(quern_operand operand, bridge::Arena& arena) {
     return operand;
 }
 
+quern_operand operand_of(const Sample& sample, const DeviceState& device, bridge::Arena& arena) {
+    const auto& shape = arena.keep(sample.shape);
+    return {static_cast<std::int32_t>(sample.kind),
+            {nullptr, device.accelerator(), device.index(), static_cast<std::int32_t>(shape.size()),
+             sample.dtype.raw(), shape.data(), arena.keep(row_major_strides(shape)).data(), 0},
+            arena.text(sample.format),
+            arena.array(sample.parts, [&](auto& part) { return operand_of(part, device, arena); }),
+            sample.parts.size()};
+}
+
 template <class Items> std::string names_of(const Items& items) {
     std::vector<std::string> names;
     names.reserve(items.size());
@@ -50,6 +60,14 @@ Contract::Contract(const Operation& operation, DeviceState& device,
         const auto [kind, text] = current_failure();
         throw_error(kind, message("{}: {}", operation.name, text));
     }
+}
+
+Contract Contract::of_samples(const Operation& operation, DeviceState& device,
+                              const std::vector<Sample>& inputs, const Attributes& attributes) {
+    bridge::Arena arena;
+    const auto* operands =
+        arena.array(inputs, [&](auto& input) { return operand_of(input, device, arena); });
+    return {operation, device, {operands, inputs.size()}, {}, attributes};
 }
 
 void Contract::take_attributes(const Attributes& attributes) {

@@ -14,6 +14,10 @@ public:
              std::span<const quern_operand> outputs, const Attributes& attributes,
              const Contract* origin = nullptr);
 
+    /// For inputs that are made from these recipes, taken to be row-major.
+    static Contract of_samples(const Operation& operation, DeviceState& device,
+                               const std::vector<Sample>& inputs, const Attributes& attributes);
+
     const Operation& operation() const { return *operation_; }
     Request request() const { return Request(*request_); }
     const std::vector<TensorType>& output_types() const { return output_types_; }
@@ -21,6 +25,10 @@ public:
     bool has_open_extents() const { return has_open_extents_; }
     /// For `prepare`.
     void lend(const quern_context* context) { request_->context = context; }
+    /// For `prepare`. Empty means the default.
+    void set_variant(const std::string& name) {
+        request_->variant = name.empty() ? nullptr : arena_.text(name);
+    }
 
 private:
     void take_inputs(std::span<const quern_operand> inputs);

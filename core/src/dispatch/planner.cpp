@@ -1,24 +1,45 @@
 #include "dispatch/planner.hpp"
 
 #include "runtime/built_in.hpp"
-#include "runtime/ranking.hpp"
 #include "system/failure.hpp"
 #include "system/names.hpp"
 
 namespace quern::detail {
 namespace {
 
-/// Gives the choice a plan, or says why not.
-std::string try_provider(const ProviderRecord& provider, Contract& contract, DeviceState& device,
-                         Choice& choice) {
+/// Why the provider does not take the request, or empty. Then the contract is ready for `prepare`.
+std::string refusal_of(const ProviderRecord& provider, Contract& contract, DeviceState& device) {
     if (const auto* test = self_test_of(provider, device, true); test && !test->failure.empty())
         return "set aside: " + test->failure;
+    contract.lend(nullptr);
+    contract.set_variant({});
+    if (const auto support = provider.start()->supports(contract.request()); !support)
+        return "declines: " + support.reason();
+    contract.lend(device.open().table());
+    return {};
+}
+
+/// Spells the candidate's variant as the provider does. Says so if it has none of that name.
+std::string find_variant(const AlgorithmProvider& provider, const Contract& contract,
+                         std::string& variant) {
+    if (variant.empty()) return {};
+    auto names = provider.variants(contract.request());
+    const auto found =
+        std::ranges::find_if(names, [&](const auto& name) { return same_name(name, variant); });
+    const auto wanted = std::exchange(variant, found == names.end() ? "" : *found);
+    if (!variant.empty() || wanted == default_variant) return {};
+    names.emplace(names.begin(), default_variant);
+    return message("it has no variant '{}' for this job. Its variants: {}", wanted, join(names));
+}
+
+/// Gives the choice a plan, or says why not.
+std::string try_provider(const ProviderRecord& provider, std::string& variant, Contract& contract,
+                         DeviceState& device, Choice& choice) {
     try {
+        if (auto refusal = refusal_of(provider, contract, device); !refusal.empty()) return refusal;
         const auto& started = *provider.start();
-        contract.lend(nullptr);
-        if (const auto support = started.supports(contract.request()); !support)
-            return "declines: " + support.reason();
-        contract.lend(device.open().table());
+        if (auto lack = find_variant(started, contract, variant); !lack.empty()) return lack;
+        contract.set_variant(variant);
         choice.plan = started.prepare(contract.request());
         if (!choice.plan) throw InternalError("prepare returned no plan");
         return {};
@@ -66,41 +87,56 @@ std::shared_ptr<const Prepared> prepare(DeviceState& device, std::string_view na
     const auto settings = runtime.settings();
     const auto& operation = runtime.operation(name);
     Contract contract(operation, device, inputs, outputs, attributes);
-    auto pin = asked_pin.empty() ? settings->pin_of(lower_case(name)) : lower_case(asked_pin);
-    if (pin == no_pin) pin.clear();
+    const auto pin = asked_pin == no_pin ? Pin()
+                     : asked_pin.empty() ? Pin(settings->pin_of(lower_case(name)))
+                                         : Pin(asked_pin);
 
     auto choice = choose(contract, device, *settings, pin);
-    if (!choice.plan) refuse(choice, contract, device, pin);
+    if (!choice.plan) refuse(choice, contract, device, pin.provider);
     const auto& winner = choice.candidates[choice.winner];
     for (const auto& failure : choice.failures)
         runtime.warn_once(message("{} on {}: {}", operation.name, winner.device, failure));
     auto& usage = runtime.usage_of(operation.name, winner.provider, winner.device, choice.failures);
     return std::make_shared<Prepared>(
         Prepared{std::move(contract), std::move(choice.plan), &usage,
-                 pin.empty() ? warning_for(winner, operation.name) : "",
+                 pin.provider.empty() ? warning_for(winner, operation.name) : "",
                  settings->cross_check && winner.provider != reference_name});
 }
 
 } // namespace
 
-Choice choose(Contract& contract, DeviceState& device, const Settings& settings,
-              const std::string& pin) {
+Choice choose(Contract& contract, DeviceState& device, const Settings& settings, const Pin& pin) {
     Choice choice;
     for (auto& [provider, priority, reason] :
          ranked_providers(device, settings, lower_case(contract.operation().name),
-                          contract.request().dtype(), pin)) {
+                          contract.request().dtype(), pin.provider)) {
+        auto variant = provider->name() == pin.provider ? pin.variant : "";
         if (reason.empty() && choice.plan)
             reason = message("{} ranks higher", choice.candidates[choice.winner].provider);
-        if (reason.empty()) reason = try_provider(*provider, contract, device, choice);
+        if (reason.empty()) reason = try_provider(*provider, variant, contract, device, choice);
         if (reason.empty()) {
             choice.winner = choice.candidates.size();
-            reason = pin.empty() ? message("the best provider on {} that accepts", device.info().id)
-                                 : "pinned";
+            reason = pin.provider.empty()
+                         ? message("the best provider on {} that accepts", device.info().id)
+                         : "pinned";
         }
         choice.candidates.push_back(
-            {provider->name(), device.info().id, priority, std::move(reason)});
+            {provider->name(), device.info().id, priority, std::move(reason), std::move(variant)});
     }
     return choice;
+}
+
+std::vector<std::string> variants_of(Contract& contract, DeviceState& device,
+                                     const std::string& name) {
+    Choice choice;
+    for (auto& [provider, priority, reason] : ranked_providers(
+             device, *device.runtime().settings(), lower_case(contract.operation().name),
+             contract.request().dtype(), name)) {
+        if (reason.empty()) reason = refusal_of(*provider, contract, device);
+        if (reason.empty()) return provider->start()->variants(contract.request());
+        choice.candidates.push_back({provider->name(), {}, priority, std::move(reason)});
+    }
+    refuse(choice, contract, device, name);
 }
 
 std::shared_ptr<const Prepared> plan_for(DeviceState& device, std::string_view operation,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dispatch/contract.hpp"
-#include "runtime/runtime_state.hpp"
+#include "runtime/ranking.hpp"
 
 namespace quern::detail {
 
@@ -16,8 +16,11 @@ struct Choice {
 };
 
 /// Goes down the device's providers, loading each, until one accepts and prepares.
-Choice choose(Contract& contract, DeviceState& device, const Settings& settings,
-              const std::string& pin);
+Choice choose(Contract& contract, DeviceState& device, const Settings& settings, const Pin& pin);
+
+/// Throws Unavailable if the provider would not take the request.
+std::vector<std::string> variants_of(Contract& contract, DeviceState& device,
+                                     const std::string& provider);
 
 /// A plan as it is cached.
 struct Prepared {

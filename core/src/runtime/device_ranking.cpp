@@ -25,7 +25,7 @@ bool can_serve(const DeviceState& device, const Settings& settings, const Requir
     if (!device.info().supports(needs.dtype)) return false;
     if (needs.operation.empty()) return true;
     const auto operation = lower_case(needs.operation);
-    const auto pin = settings.pin_of(operation);
+    const auto pin = Pin(settings.pin_of(operation)).provider;
     return std::ranges::any_of(ranked_providers(device, settings, operation, needs.dtype, pin),
                                [&](const RankedProvider& ranked) {
                                    return ranked.objection.empty() &&

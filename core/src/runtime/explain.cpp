@@ -3,26 +3,14 @@
 #include "system/names.hpp"
 
 #include <quern/runtime.hpp>
+#include <quern/tuning.hpp>
 
 namespace quern {
 namespace detail {
 namespace {
 
-quern_operand operand_of(const Sample& sample, const DeviceState& device, bridge::Arena& arena) {
-    const auto& shape = arena.keep(sample.shape);
-    return {static_cast<std::int32_t>(sample.kind),
-            {nullptr, device.accelerator(), device.index(), static_cast<std::int32_t>(shape.size()),
-             sample.dtype.raw(), shape.data(), arena.keep(row_major_strides(shape)).data(), 0},
-            arena.text(sample.format),
-            arena.array(sample.parts, [&](auto& part) { return operand_of(part, device, arena); }),
-            sample.parts.size()};
-}
-
 Contract contract_for(const Operation& operation, DeviceState& device, const Case& job) {
-    bridge::Arena arena;
-    const auto* operands =
-        arena.array(job.inputs, [&](auto& input) { return operand_of(input, device, arena); });
-    return {operation, device, {operands, job.inputs.size()}, {}, job.attributes};
+    return Contract::of_samples(operation, device, job.inputs, job.attributes);
 }
 
 Case job_of(const std::vector<TensorType>& inputs, const Attributes& attributes) {
@@ -62,6 +50,13 @@ std::vector<TensorType> Runtime::output_types(std::string_view name,
         .output_types();
 }
 
+std::vector<std::string> Runtime::variants(const TuningJob& job, std::string_view provider) const {
+    auto& device = job.device.state();
+    auto contract =
+        detail::Contract::of_samples(operation(job.operation), device, job.inputs, job.attributes);
+    return detail::variants_of(contract, device, detail::lower_case(provider));
+}
+
 Explanation Runtime::explain(std::string_view name, const std::vector<TensorType>& inputs,
                              const Attributes& attributes, std::string_view device_id,
                              DType dtype) const {
@@ -80,7 +75,7 @@ Explanation Runtime::explain(std::string_view name, const std::vector<TensorType
     auto& chosen = device(device_id, needs).state();
     chosen.require(needs.dtype);
     const auto settings = state_->settings();
-    const auto pin = settings->pin_of(lower_case(name));
+    const Pin pin(settings->pin_of(lower_case(name)));
 
     Explanation explanation;
     for (auto* each : is_auto ? usable_devices(*state_) : std::vector{&chosen}) {
@@ -92,7 +87,7 @@ Explanation Runtime::explain(std::string_view name, const std::vector<TensorType
             continue;
         }
         for (auto& [provider, priority, objection] :
-             ranked_providers(*each, *settings, lower_case(name), needs.dtype, pin)) {
+             ranked_providers(*each, *settings, lower_case(name), needs.dtype, pin.provider)) {
             if (!each->info().supports(needs.dtype))
                 objection = message("{} has no {}", each->info().id, needs.dtype);
             explanation.candidates.push_back(

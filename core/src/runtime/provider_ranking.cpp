@@ -1,7 +1,16 @@
 #include "runtime/built_in.hpp"
 #include "runtime/ranking.hpp"
+#include "system/names.hpp"
 
 namespace quern::detail {
+
+Pin::Pin(std::string_view text) {
+    const auto colon = text.find(':');
+    provider = lower_case(text.substr(0, colon));
+    if (colon != std::string_view::npos) variant = lower_case(text.substr(colon + 1));
+    if (provider.empty() && !text.empty())
+        throw InvalidArgument("'{}' names no provider: a pin is NAME or NAME:VARIANT", text);
+}
 
 std::vector<RankedProvider> ranked_providers(const DeviceState& device, const Settings& settings,
                                              const std::string& operation, DType dtype,

@@ -21,6 +21,17 @@ DeviceState& device_lending(RuntimeState& runtime, const quern_context* context)
 /// Below this many floating-point operations, the CPU is done before a GPU's driver has started.
 inline constexpr double small_job_flops = 5e10;
 
+/// "NAME" or "NAME:VARIANT", in lower case. Either part may be empty.
+struct Pin {
+    explicit Pin(std::string_view text = {});
+
+    std::string provider;
+    std::string variant;
+};
+
+/// What a provider's default is called in a pin.
+inline constexpr std::string_view default_variant = "default";
+
 struct RankedProvider {
     const ProviderRecord* provider;
     int priority;

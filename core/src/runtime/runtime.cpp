@@ -84,7 +84,7 @@ void Runtime::pin(std::string_view operation, std::string_view provider) const {
     std::set<std::string> names;
     for (const auto& record : state_->providers())
         if (record.offer(lower_case(operation))) names.insert(record.name());
-    if (!provider.empty() && !names.contains(lower_case(provider)))
+    if (!provider.empty() && !names.contains(detail::Pin(provider).provider))
         throw Unavailable("{} has no provider '{}'. Its providers: {}", operation, provider,
                           join(names));
     state_->change_settings(
