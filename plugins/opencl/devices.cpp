@@ -30,8 +30,8 @@ std::string uuid_of(cl_device_id device) {
 }
 
 std::vector<DType> dtypes_of(cl_device_id device) {
-    std::vector<DType> dtypes{boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, c64};
-    if (has_extension(device, "cl_khr_fp16")) dtypes.push_back(f16);
+    // Kernels only store f16 and bf16, which takes no extension.
+    std::vector<DType> dtypes{boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, c64};
     if (has_extension(device, "cl_khr_fp64")) dtypes.insert(dtypes.end(), {f64, c128});
     return dtypes;
 }

@@ -1,9 +1,9 @@
 // Moving, rearranging and converting elements.
 #include "tensor/storage.hpp"
 
+#include <quern/float16.hpp>
 #include <quern/runtime.hpp>
 
-#include <bit>
 #include <ostream>
 
 namespace quern {
@@ -57,23 +57,23 @@ void convert_row(char* to, Index to_stride, const char* from, Index from_stride,
             convert<To>(*reinterpret_cast<const From*>(from + i * from_stride));
 }
 
-float value_of_half(std::uint16_t bits, DType dtype) {
-    if (dtype == bf16) return std::bit_cast<float>(std::uint32_t{bits} << 16U);
-    const int exponent = (bits >> 10) & 0x1F;
-    const auto fraction = static_cast<float>(bits & 0x3FF);
-    float size = std::ldexp(exponent > 0 ? 1024 + fraction : fraction, std::max(exponent, 1) - 25);
-    if (exponent == 0x1F) size = fraction == 0 ? HUGE_VALF : std::nanf("");
-    return bits & 0x8000 ? -size : size;
-}
-
 /// A host tensor of f16 or bf16 as f32, which holds each of their values.
 Tensor widened_halves(const Tensor& halves) {
     const auto source = halves.contiguous();
     auto wide = Tensor::empty(source.shape(), f32, source.device());
     const auto* bits = static_cast<const std::uint16_t*>(source.bytes());
     std::transform(bits, bits + source.size(), wide.data<float>(),
-                   [&](std::uint16_t half) { return value_of_half(half, source.dtype()); });
+                   [&](std::uint16_t half) { return from_float16(half, source.dtype()); });
     return wide;
+}
+
+Tensor rounded_to_halves(const Tensor& tensor, DType dtype) {
+    const auto source = tensor.astype(f64).contiguous();
+    auto halves = Tensor::empty(source.shape(), dtype, source.device());
+    std::transform(source.data<double>(), source.data<double>() + source.size(),
+                   static_cast<std::uint16_t*>(halves.bytes()),
+                   [&](double value) { return to_float16(value, dtype); });
+    return halves;
 }
 
 /// Both are row-major, and on one device unless one is on the host.
@@ -169,8 +169,8 @@ Tensor Tensor::astype(DType dtype) const {
     if (dtype == dtype_) return *this;
     device().state().require(dtype);
     const auto source = on_host();
-    if (dtype_ == f16 || dtype_ == bf16)
-        return widened_halves(source).astype(dtype).to_device(device());
+    if (is_float16(dtype_)) return widened_halves(source).astype(dtype).to_device(device());
+    if (is_float16(dtype)) return rounded_to_halves(source, dtype).to_device(device());
     const auto converted = empty(shape_, dtype, source.device());
     const RowFunction row = visit_element(dtype, [&]<class To>(To) {
         return visit_element(dtype_,
