@@ -49,7 +49,7 @@ Gpu::Gpu(int index) {
             .dtypes = {all_dtypes.begin(), all_dtypes.end()},
             .limits = {.max_allocation_bytes = memory,
                        .shared_memory_bytes =
-                           attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+                           attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
                        .max_groups = {attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
                                       attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
                                       attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},

@@ -54,6 +54,8 @@ struct Driver {
     QUERN_CUDA_FUNCTION(cuModuleLoadData);
     QUERN_CUDA_FUNCTION(cuModuleUnload);
     QUERN_CUDA_FUNCTION(cuModuleGetFunction);
+    QUERN_CUDA_FUNCTION(cuModuleGetGlobal);
+    QUERN_CUDA_FUNCTION(cuFuncSetAttribute);
     QUERN_CUDA_FUNCTION(cuLaunchKernel);
     /// cuFuncGetParamInfo. Null before CUDA 12.4.
     CUresult (*parameter_info)(CUfunction, std::size_t index, std::size_t* offset,

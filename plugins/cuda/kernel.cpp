@@ -28,6 +28,15 @@ Kernel::Kernel(const Gpu& gpu, CUcontext context, const std::string& source, std
                           cuda->describe(result));
     cuda->check(result, "load the kernel " + entry_);
 
+    if (std::size_t kib = 0;
+        cuda->cuModuleGetGlobal(nullptr, &kib, loaded, (entry_ + "_shared_kib").c_str()) ==
+        CUDA_SUCCESS) {
+        shared_bytes_ = static_cast<int>(kib * 1024);
+        cuda->check(cuda->cuFuncSetAttribute(
+                        function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes_),
+                    message("give the kernel {} {} KiB of shared memory", entry_, kib));
+    }
+
     if (!cuda->parameter_info) return;
     std::vector<std::size_t> sizes;
     std::size_t offset = 0;
@@ -49,7 +58,7 @@ void Kernel::launch(CUstream stream, const Grid& grid, std::span<const Binding> 
     const auto groups = [&](int axis) { return static_cast<unsigned>(grid.groups[axis]); };
     const auto result = cuda->cuLaunchKernel(
         function_, groups(0), groups(1), groups(2), grid.group_size[0], grid.group_size[1],
-        grid.group_size[2], 0, stream, arguments.data(), nullptr);
+        grid.group_size[2], shared_bytes_, stream, arguments.data(), nullptr);
     if (result != CUDA_SUCCESS)
         cuda->check(result,
                     message("launch {} in groups of {}", entry_, join(grid.group_size, " x ")));

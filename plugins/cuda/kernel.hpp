@@ -25,6 +25,7 @@ private:
     std::string entry_;
     OwnedModule module_;
     CUfunction function_ = nullptr;
+    int shared_bytes_ = 0;
     /// Empty where the driver is too old to tell.
     std::optional<std::vector<std::size_t>> parameter_sizes_;
 };

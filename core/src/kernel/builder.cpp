@@ -66,7 +66,7 @@ void Builder::note_effect(const Instruction& instruction, Id id) {
     if (opens_block(opcode) || opcode == QUERN_OP_ELSE) scopes_.emplace_back();
     if (closes || repeats) held_.clear();
     if (repeats || opcode == QUERN_OP_STORE || opcode == QUERN_OP_ATOMIC ||
-        opcode == QUERN_OP_BARRIER)
+        opcode == QUERN_OP_BARRIER || opcode == QUERN_OP_AWAIT_COPIES)
         ++memory_epoch_;
 }
 

@@ -1,4 +1,5 @@
 // CUDA C++ that needs no header.
+#include "kernel/cuda_tiles.hpp"
 #include "kernel/source_printer.hpp"
 
 namespace quern::kernel::ir {
@@ -24,6 +25,11 @@ private:
                 "{}{}{} {}", is_buffer && parameter.immediate == QUERN_ACCESS_READ ? "const " : "",
                 type_name(parameter.type), is_buffer ? "* __restrict__" : "", text(id)));
         }
+        if (dynamic_bytes_ > 0)
+            need(message(
+                "#ifdef __CUDA_ARCH__\nextern __shared__ __align__(16) uchar dynamic_shared[];"
+                "\n#endif\n__constant__ char {}_shared_kib[{}];",
+                entry_name(program()), (dynamic_bytes_ + 1023) / 1024));
         const auto groups = program().groups_per_unit;
         return message("extern \"C\" __global__ void __launch_bounds__({}{}) {}(\n    {})",
                        program().threads(), groups > 0 ? message(", {}", groups) : "",
@@ -32,10 +38,24 @@ private:
 
     void declare_memory(Id id) override {
         const auto& memory = program()[id];
-        if (memory.opcode != QUERN_OP_BUFFER)
+        if (memory.opcode == QUERN_OP_SHARED && needs_dynamic_shared()) {
+            const auto element = type_name(memory.type);
+            line(message("{}* const {} = ({}*)(dynamic_shared + {});", element, text(id), element,
+                         dynamic_bytes_));
+            dynamic_bytes_ += bytes_of_array(memory.immediate, memory.type);
+        } else if (memory.opcode != QUERN_OP_BUFFER) {
             line(message("{}__align__(16) {} {}[{}];",
                          memory.opcode == QUERN_OP_SHARED ? "__shared__ " : "",
                          type_name(memory.type), text(id), memory.immediate));
+        }
+    }
+
+    /// A kernel can declare 48 KiB. More must be given to it at its launch.
+    bool needs_dynamic_shared() const {
+        std::uint64_t bytes = 0;
+        for (const auto& each : program().code)
+            if (each.opcode == QUERN_OP_SHARED) bytes += bytes_of_array(each.immediate, each.type);
+        return bytes > 48U << 10U;
     }
 
     std::string type_name(Type type) const override {
@@ -48,9 +68,13 @@ private:
                        is_infinite ? "0x7f800000" : "0x7fc00000");
     }
 
-    std::string line_at(Id id, Type type, const char* qualifier) {
+    void need_lines() {
         need("template <class T, int N> struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) "
              "Line { T at[N]; };");
+    }
+
+    std::string line_at(Id id, Type type, const char* qualifier) {
+        need_lines();
         return message("*({}{}*)&{}[{}]", qualifier, type_name(type), operand(id, 0),
                        operand(id, 1));
     }
@@ -151,6 +175,16 @@ private:
         case QUERN_OP_SHUFFLE:
             return message("__shfl_sync(~0u, {}, {})", operand_list(id), program().subgroup_size);
         case QUERN_OP_BALLOT: return ballot(id);
+        case QUERN_OP_MATRIX_LOAD:
+            need_lines();
+            need(cuda_factor_loads);
+            return message("load_factor<{}, {}>(&{}[{}], {})", immediate & QUERN_FACTOR_RIGHT,
+                           immediate / QUERN_FACTOR_COLUMN_MAJOR, operand(id, 0), operand(id, 1),
+                           operand(id, 2));
+        case QUERN_OP_MATRIX_MULTIPLY:
+            need_lines();
+            need(cuda_matrix_products);
+            return message("multiply_factors<{}>({})", immediate, operand_list(id));
         default: break;
         }
         return SourcePrinter::expression(id);
@@ -159,11 +193,23 @@ private:
     void statement(Id id) override {
         const auto& instruction = program()[id];
         if (instruction.opcode == QUERN_OP_BARRIER) return line("__syncthreads();");
+        if (instruction.opcode == QUERN_OP_COPY) {
+            need(cuda_copies);
+            return line(message("begin_copy<{}>(&{}[{}], &{}[{}]);",
+                                instruction.type.scalar.size() * instruction.type.lanes,
+                                operand(id, 0), operand(id, 1), operand(id, 2), operand(id, 3)));
+        }
+        if (instruction.opcode == QUERN_OP_AWAIT_COPIES) {
+            need(cuda_copies);
+            return line(message("await_copies<{}>();", instruction.immediate));
+        }
         if (instruction.opcode == QUERN_OP_STORE)
             if (const auto type = program()[instruction.operands[2]].type; type.lanes > 1)
                 return line(message("{} = {};", line_at(id, type, ""), operand(id, 2)));
         SourcePrinter::statement(id);
     }
+
+    std::uint64_t dynamic_bytes_ = 0;
 };
 
 } // namespace

@@ -7,7 +7,8 @@ bool has_effect(quern_opcode opcode) {
     // A LOOP may wait for another thread, or never end.
     return opcode == QUERN_OP_PARAMETER || opcode == QUERN_OP_BUFFER || opcode == QUERN_OP_STORE ||
            opcode == QUERN_OP_ATOMIC || opcode == QUERN_OP_CHECK_INDEX ||
-           opcode == QUERN_OP_BARRIER || opcode == QUERN_OP_LOOP;
+           opcode == QUERN_OP_BARRIER || opcode == QUERN_OP_LOOP || opcode == QUERN_OP_COPY ||
+           opcode == QUERN_OP_AWAIT_COPIES;
 }
 
 /// For each instruction, what it needs besides its operands: the block that it stands in, a block's

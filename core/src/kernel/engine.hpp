@@ -4,6 +4,7 @@
 #include "kernel/passes.hpp"
 
 #include <quern/context.hpp>
+#include <quern/device_info.hpp>
 
 namespace quern::detail {
 
@@ -36,7 +37,7 @@ public:
 };
 
 /// Null if the device's dialect is unknown.
-std::unique_ptr<Engine> make_gpu_engine(OpenDevice& device);
+std::unique_ptr<Engine> make_gpu_engine(OpenDevice& device, const DeviceInfo& info);
 /// The CPU's two. Neither does any work until it is asked to compile.
 std::unique_ptr<Engine> make_compiled_engine(DeviceState& device);
 std::unique_ptr<Engine> make_interpreter(DeviceState& device, bool is_checked);

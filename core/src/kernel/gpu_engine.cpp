@@ -3,6 +3,7 @@
 #include "kernel/source_printer.hpp"
 
 #include <boost/container/small_vector.hpp>
+#include <charconv>
 
 namespace quern::detail {
 namespace {
@@ -79,9 +80,16 @@ private:
 
 class GpuEngine final : public Engine {
 public:
-    GpuEngine(OpenDevice& device, const GpuDialect& dialect) : device_(device), dialect_(dialect) {}
+    GpuEngine(OpenDevice& device, const GpuDialect& dialect, const DeviceInfo& info)
+        : device_(device), dialect_(dialect), abilities_(dialect.abilities) {
+        const auto& name = info.architecture;
+        int generation = 0;
+        if (dialect.name == "cuda" && name.starts_with("sm_"))
+            std::from_chars(name.data() + 3, name.data() + name.size(), generation);
+        abilities_.copies = abilities_.matrices = generation >= 80;
+    }
 
-    ir::Abilities abilities() const override { return dialect_.abilities; }
+    ir::Abilities abilities() const override { return abilities_; }
     std::string_view extension() const override { return dialect_.extension; }
     std::string print(const ir::Program& lowered) const override { return dialect_.print(lowered); }
     std::unique_ptr<Executable> compile(const ir::Program& lowered) override {
@@ -91,13 +99,15 @@ public:
 private:
     OpenDevice& device_;
     const GpuDialect& dialect_;
+    ir::Abilities abilities_;
 };
 
 } // namespace
 
-std::unique_ptr<Engine> make_gpu_engine(OpenDevice& device) {
+std::unique_ptr<Engine> make_gpu_engine(OpenDevice& device, const DeviceInfo& info) {
     for (const auto& dialect : gpu_dialects)
-        if (dialect.name == device.dialect()) return std::make_unique<GpuEngine>(device, dialect);
+        if (dialect.name == device.dialect())
+            return std::make_unique<GpuEngine>(device, dialect, info);
     return nullptr;
 }
 

@@ -55,7 +55,7 @@ std::unique_ptr<KernelService> KernelService::make(DeviceState& device, OpenDevi
         const auto mode = device.runtime().options().kernel_mode;
         if (mode == KernelMode::automatic) engines.push_back(make_compiled_engine(device));
         engines.push_back(make_interpreter(device, mode == KernelMode::checked));
-    } else if (auto engine = make_gpu_engine(opened)) {
+    } else if (auto engine = make_gpu_engine(opened, device.info())) {
         engines.push_back(std::move(engine));
     }
     return engines.empty() ? nullptr : std::make_unique<KernelService>(device, std::move(engines));
@@ -116,6 +116,7 @@ KernelService::KernelService(DeviceState& device, std::vector<std::unique_ptr<En
                                   .c_str());
                 });
             },
+        .has_tensor_cores = engines_.front()->abilities().matrices,
     };
 }
 

@@ -72,6 +72,7 @@ private:
     /// variables.
     Id by_lines(Instruction instruction) {
         const auto opcode = instruction.opcode;
+        if (opcode >= QUERN_OP_COPY) return optional_instruction(std::move(instruction));
         const bool is_statement = opcode == QUERN_OP_STORE || opcode == QUERN_OP_SET;
         const auto type = is_statement ? out_.type(instruction.operands.back()) : instruction.type;
         if (type.lanes == 1) return single(std::move(instruction));
@@ -91,6 +92,26 @@ private:
             lanes.push_back(single(std::move(part)));
         }
         return is_statement ? -1 : out_.add(QUERN_OP_PACK, type, lanes);
+    }
+
+    /// Copies and matrices, which stay whole where the engine has them.
+    Id optional_instruction(Instruction instruction) {
+        const auto& [opcode, type, operands, immediate, name, place] = instruction;
+        if (opcode == QUERN_OP_COPY) {
+            const auto bytes = type.scalar.size() * type.lanes;
+            if (!abilities_.copies || !specialisation_.is_aligned || bytes < 4 || bytes > 16) {
+                const auto line =
+                    by_lines({QUERN_OP_LOAD, type, {operands[2], operands[3]}, 0, {}, place});
+                return by_lines(
+                    {QUERN_OP_STORE, {}, {operands[0], operands[1], line}, 0, {}, place});
+            }
+        } else if (opcode == QUERN_OP_AWAIT_COPIES) {
+            if (!abilities_.copies) return -1;
+        } else if (!abilities_.matrices) {
+            throw Unavailable("kernel {}, at {}: this device has no tensor cores", source_.name,
+                              place);
+        }
+        return out_.add(std::move(instruction));
     }
 
     Id single(Instruction instruction) {

@@ -28,6 +28,10 @@ struct Abilities {
     bool half_conversions = false;
     /// Keeps CHECK_INDEX, and leaves repeated loads alone.
     bool checks = false;
+    /// COPY of 4, 8 or 16 bytes, and AWAIT_COPIES.
+    bool copies = false;
+    /// MATRIX_LOAD and MATRIX_MULTIPLY, which `lower` cannot rewrite: the tracer does without them.
+    bool matrices = false;
 };
 
 /// What sets one launch of a program apart from another.
@@ -62,6 +66,10 @@ inline bool is_pure(quern_opcode opcode) {
 }
 inline bool is_memory(quern_opcode opcode) {
     return opcode == QUERN_OP_BUFFER || opcode == QUERN_OP_SHARED || opcode == QUERN_OP_ARRAY;
+}
+/// The room that an array takes when the next one starts at a multiple of 16 bytes.
+inline std::uint64_t bytes_of_array(std::uint64_t count, Type type) {
+    return (count * type.scalar.size() + 15) / 16 * 16;
 }
 inline double real_of(const Instruction& constant) {
     return std::bit_cast<double>(constant.immediate);

@@ -18,7 +18,7 @@ void require_resources(const Program& program, const DeviceInfo& device) {
         if (type.bits() == 64 && !type.is_index() && !device.supports(type.scalar))
             throw Unavailable("kernel {} computes in {}, which {} does not have", program.name,
                               type.scalar, device.id);
-        if (opcode == QUERN_OP_SHARED) shared_bytes += immediate * type.scalar.size();
+        if (opcode == QUERN_OP_SHARED) shared_bytes += bytes_of_array(immediate, type);
         if (opcode == QUERN_OP_ARRAY) private_bytes += immediate * type.scalar.size();
     }
     const auto require = [&](std::uint64_t needed, std::uint64_t most, const char* what) {
@@ -51,9 +51,11 @@ Signature::Signature(const Program& traced, const Program& lowered, const Device
             slots_.push_back({name, type.is_index() ? Type{index_dtype} : type,
                               opcode == QUERN_OP_BUFFER ? immediate : 0});
         }
-        if (opcode < QUERN_OP_LOAD || opcode > QUERN_OP_ATOMIC || !slot_of.contains(operands[0]))
+        const bool is_copy = opcode == QUERN_OP_COPY;
+        if (!is_copy &&
+            (opcode < QUERN_OP_LOAD || opcode > QUERN_OP_ATOMIC || !slot_of.contains(operands[0])))
             continue;
-        auto& slot = slots_[slot_of[operands[0]]];
+        auto& slot = slots_[slot_of[operands[is_copy ? 2 : 0]]];
         if (opcode != QUERN_OP_STORE && slot.access == QUERN_ACCESS_WRITE)
             throw InvalidArgument(
                 "kernel {}, at {}: it reads {}, which is an Out. Declare it as InOut", name_, place,

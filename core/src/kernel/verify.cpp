@@ -30,7 +30,8 @@ bool is_value_type(Type type) {
 bool has_result(quern_opcode opcode) {
     return is_pure(opcode) || opcode == QUERN_OP_PARAMETER || opcode == QUERN_OP_GET ||
            opcode == QUERN_OP_LOAD || opcode == QUERN_OP_ATOMIC || opcode == QUERN_OP_FOR ||
-           opcode == QUERN_OP_SHUFFLE || opcode == QUERN_OP_BALLOT;
+           opcode == QUERN_OP_SHUFFLE || opcode == QUERN_OP_BALLOT ||
+           opcode == QUERN_OP_MATRIX_LOAD || opcode == QUERN_OP_MATRIX_MULTIPLY;
 }
 
 class Verifier {
@@ -121,6 +122,29 @@ private:
                                                                  : takes({index, type}, 1);
     }
 
+    bool is_well_typed_copy(Type type) const {
+        require(operand(0).opcode == QUERN_OP_SHARED && operand(2).opcode == QUERN_OP_BUFFER &&
+                    operand(2).immediate == QUERN_ACCESS_READ,
+                "a copy goes from an In buffer to a Shared array");
+        const Type index{index_dtype};
+        return is_value_type(type) && operand(0).type == type.lane() &&
+               operand(2).type == type.lane() && has_result(operand(1).opcode) &&
+               operand(1).type == index && takes({index}, 3);
+    }
+
+    bool is_well_typed_matrix(const Instruction& instruction) const {
+        require(program_.subgroup_size == 32, "tensor cores need subgroups of 32");
+        const Type index{index_dtype};
+        const Type factor{u32, 4};
+        const Type sum{f32, 8};
+        if (instruction.opcode == QUERN_OP_MATRIX_MULTIPLY)
+            return instruction.type == sum && instruction.immediate < 2 &&
+                   takes({factor, factor, sum});
+        return instruction.type == factor && instruction.immediate < 4 &&
+               operand(0).opcode == QUERN_OP_SHARED && operand(0).type == Type{u16} &&
+               takes({index, index}, 1);
+    }
+
     bool is_well_typed(const Instruction& instruction) const {
         const auto& [opcode, type, operands, immediate, name, place] = instruction;
         const Type index{index_dtype};
@@ -197,6 +221,12 @@ private:
         case QUERN_OP_BARRIER: return takes({});
         case QUERN_OP_SHUFFLE: return takes({type, index});
         case QUERN_OP_BALLOT: return type == Type{u32} && takes({truth});
+        case QUERN_OP_COPY: return is_well_typed_copy(type);
+        case QUERN_OP_AWAIT_COPIES:
+            require(immediate < 64, "0 to 63 batches of copies can be pending");
+            return takes({});
+        case QUERN_OP_MATRIX_LOAD:
+        case QUERN_OP_MATRIX_MULTIPLY: return is_well_typed_matrix(instruction);
         default: return false;
         }
     }

@@ -89,8 +89,27 @@ enum {
     QUERN_OP_BARRIER = 70, /* also makes the group's earlier stores visible to it */
     QUERN_OP_SHUFFLE =
         71, /* (value, index): the value in that thread of the subgroup, modulo its size */
-    QUERN_OP_BALLOT = 72 /* (condition): a u32 with a bit for each thread of the subgroup */
+    QUERN_OP_BALLOT = 72, /* (condition): a u32 with a bit for each thread of the subgroup */
+
+    /* (shared, index, buffer, index). A LOAD of `type` from a buffer that is only read, and its
+     * STORE, which may happen at any time until the thread has awaited it. */
+    QUERN_OP_COPY = 80,
+    /* Makes a batch of the thread's copies since the last AWAIT_COPIES, and waits for all but the
+     * latest `immediate` batches. */
+    QUERN_OP_AWAIT_COPIES = 81,
+
+    /* 16 x 16 matrices that a subgroup of 32 holds, where the builder `has_tensor_cores`. All its
+     * threads reach these together. */
+    /* (shared u16, first, stride): 4 u32 in the device's own order. The indices are the same in
+     * each thread, and multiples of 8. `immediate` is a sum of QUERN_FACTOR_*. */
+    QUERN_OP_MATRIX_LOAD = 82,
+    /* (left, right, sum): left * right + sum, in 8 f32. Lane i of thread t is in row
+     * t / 4 + i / 2 % 2 * 8 and column t % 4 * 2 + i % 2 + i / 4 * 8. `immediate` is 0 for factors
+     * of f16 and 1 for bf16. */
+    QUERN_OP_MATRIX_MULTIPLY = 83
 };
+
+enum { QUERN_FACTOR_RIGHT = 1, QUERN_FACTOR_COLUMN_MAJOR = 2 };
 
 enum { QUERN_ACCESS_READ = 1, QUERN_ACCESS_WRITE = 2, QUERN_ACCESS_READ_WRITE = 3 };
 enum {
@@ -164,6 +183,8 @@ typedef struct quern_kernel_builder {
                            const quern_message* error);
     /* Gives `text` the generated source, or the reason why there is none. */
     quern_status (*print)(void* self, quern_program program, const quern_message* text);
+
+    int32_t has_tensor_cores;
 } quern_kernel_builder;
 
 #endif

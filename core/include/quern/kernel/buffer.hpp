@@ -63,26 +63,87 @@ public:
     Int extent(int axis) const
         requires(Rank > 0)
     {
-        if (axis < 0 || axis >= Rank)
-            throw InvalidArgument("a view of rank {} has no axis {}", Rank, axis);
-        return extents_[axis];
+        return extents_[checked(axis)];
+    }
+    Int stride(int axis) const
+        requires(Rank > 0)
+    {
+        return strides_[checked(axis)];
     }
     template <KernelValue... Others>
     auto operator()(const Subscript& first, const Others&... others) const
         requires(Rank > 0)
     {
         static_assert(sizeof...(Others) + 1 == Rank, "a view takes one index for each axis");
+        return cell<false>(address({first, Subscript(others)...}, 1));
+    }
+    /// Neighbours along the last axis, whose stride must be 1. The last index and the other strides
+    /// are multiples of `lanes`.
+    auto line(const std::array<Subscript, Rank>& at, int lanes) const
+        requires(Rank > 0)
+    {
+        return cell<true>(address(at, lanes));
+    }
+
+    /// The view at one index of the first axis.
+    auto operator[](const Subscript& at) const
+        requires(Rank > 1)
+    {
+        check(at.index, 0, at.place);
+        return Buffer<T, Rank - 1, Access>(memory_, count_or_first_ + at.index * strides_[0],
+                                           {extents_.begin() + 1, extents_.end()},
+                                           {strides_.begin() + 1, strides_.end()});
+    }
+    Buffer transposed() const
+        requires(Rank == 2)
+    {
+        return {memory_, count_or_first_, {extents_[1], extents_[0]}, {strides_[1], strides_[0]}};
+    }
+    /// The same view, for a kernel that is launched only where the last stride is 1. Knowing that
+    /// lets `cpu` load neighbours together.
+    Buffer with_unit_stride() const
+        requires(Rank > 0)
+    {
+        std::vector<Int> strides(strides_.begin(), strides_.end() - 1);
+        strides.emplace_back(1);
+        return {memory_, count_or_first_, extents_, strides};
+    }
+
+    detail::Address<Element> address(const Subscript& at, int lanes) const
+        requires(Rank == 0 && !is_lined)
+    {
+        return {memory_, at.index, lanes, at.place};
+    }
+    detail::Address<Element> address(const std::array<Subscript, Rank>& at, int lanes) const
+        requires(Rank > 0)
+    {
         std::vector<Int> sums{count_or_first_};
-        for (std::size_t axis = 0; const auto& index : {first.index, Int(others)...}) {
-            detail::emit(QUERN_OP_CHECK_INDEX, {}, {index.node(), extents_[axis].node()}, 0,
-                         first.place);
-            sums.push_back(sums.back() + index * strides_[axis++]);
+        for (int axis = 0; axis < Rank; ++axis) {
+            check(at[axis].index, axis, at[0].place);
+            sums.push_back(sums.back() + at[axis].index * strides_[axis]);
         }
-        return cell<false>({memory_, sums.back(), 1, first.place});
+        if (lanes > 1) check(at.back().index + (lanes - 1), Rank - 1, at[0].place);
+        return {memory_, sums.back(), lanes, at[0].place};
     }
 
 private:
+    template <class, int, int> friend class Buffer;
+
+    Buffer(detail::Node memory, const Int& first, std::vector<Int> extents,
+           std::vector<Int> strides)
+        : memory_(memory), count_or_first_(first), extents_(std::move(extents)),
+          strides_(std::move(strides)) {}
+
     static int width() { return is_lined ? detail::Trace::current().line_width() : 1; }
+
+    static int checked(int axis) {
+        if (axis < 0 || axis >= Rank)
+            throw InvalidArgument("a view of rank {} has no axis {}", Rank, axis);
+        return axis;
+    }
+    void check(const Int& index, int axis, ir::Place place) const {
+        detail::emit(QUERN_OP_CHECK_INDEX, {}, {index.node(), extents_[axis].node()}, 0, place);
+    }
 
     template <bool IsLine> static auto cell(const detail::Address<Element>& address) {
         if constexpr (Access == QUERN_ACCESS_READ)
@@ -101,5 +162,25 @@ template <class T, int Rank = 0> using In = Buffer<T, Rank, QUERN_ACCESS_READ>;
 /// Elements that the kernel does not write keep their values.
 template <class T, int Rank = 0> using Out = Buffer<T, Rank, QUERN_ACCESS_WRITE>;
 template <class T, int Rank = 0> using InOut = Buffer<T, Rank, QUERN_ACCESS_READ_WRITE>;
+
+/// Begins `target = source.line(at, lanes)`, for a line of a Shared array. With CUDA from sm_80, a
+/// line of 4, 8 or 16 bytes then travels while the thread goes on. No thread may touch the target
+/// until this one has awaited it.
+template <class T, int Rank>
+void begin_copy(const Cell<T, true>& target, const In<T, Rank>& source,
+                const std::conditional_t<Rank == 0, Subscript, std::array<Subscript, Rank>>& at) {
+    constexpr int words = detail::Address<T>::words;
+    const auto& to = target.address();
+    const auto from = source.address(at, to.width);
+    detail::emit(QUERN_OP_COPY, {detail::Stored<T>::word, to.width * words},
+                 {to.memory, (to.first * words).node(), from.memory, (from.first * words).node()},
+                 0, to.place);
+}
+
+/// Makes a batch of the copies that this thread has begun since the last call, and waits for all
+/// but the latest `pending` batches. Other threads see them after a barrier.
+inline void await_copies(int pending = 0, ir::Place place = ir::Place::here()) {
+    detail::emit(QUERN_OP_AWAIT_COPIES, {}, {}, static_cast<std::uint64_t>(pending), place);
+}
 
 } // namespace quern::kernel

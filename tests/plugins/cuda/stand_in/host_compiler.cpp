@@ -76,7 +76,7 @@ fs::path build_library(const std::string& source, const std::string& name) {
     const fs::path headers = DEVICE_HEADERS;
     std::string key = HOST_COMPILER + source;
     for (const auto& option : options) key += option;
-    for (const char* header : {"interface.hpp", "language.cuh", "maths.cuh"})
+    for (const char* header : {"interface.hpp", "language.cuh", "maths.cuh", "tiles.cuh"})
         key += contents(headers / header);
     const fs::path cache = KERNEL_CACHE;
     auto library = cache / (std::to_string(std::hash<std::string>()(key)) + ".so");

@@ -73,6 +73,9 @@ struct Module {
 struct Function {
     Entry entry;
     std::weak_ptr<Module> module;
+    /// The dynamic shared memory that its source asks for, and the most that a launch may give it.
+    std::size_t needed_shared_bytes = 0;
+    std::size_t allowed_shared_bytes = 48 << 10;
 };
 
 /// A device with its primary context. A CUcontext points to one.

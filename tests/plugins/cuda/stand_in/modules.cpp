@@ -4,6 +4,7 @@
 #include "machine.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <cstring>
 #include <set>
@@ -29,6 +30,15 @@ void require_within_limits(uint3 grid, uint3 group) {
     if (grid.x == 0 || grid.y == 0 || grid.z == 0 || grid.x > 0x7fffffff || grid.y > 65535 ||
         grid.z > 65535 || threads == 0 || threads > 1024 || group.z > 64)
         throw Refusal{CUDA_ERROR_INVALID_VALUE, "a grid is outside the device's limits"};
+}
+
+/// 0 if there is none.
+std::size_t size_of_symbol(const Module& module, const std::string& name) {
+    Dl_info info{};
+    void* symbol = nullptr;
+    const void* address = dlsym(module.library, name.c_str());
+    if (!address || !dladdr1(address, &info, &symbol, RTLD_DL_SYMENT) || !symbol) return 0;
+    return static_cast<const ElfW(Sym)*>(symbol)->st_size;
 }
 
 /// The kernel can touch only those of this device's allocations that its arguments point into.
@@ -82,8 +92,26 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule handle, const char* 
         const void* entry = dlsym(module->library, ("stand_in_entry_" + std::string(name)).c_str());
         // Without extern "C" the kernel itself has another name.
         if (!entry || !dlsym(module->library, name)) throw Refusal{CUDA_ERROR_NOT_FOUND};
-        *function = adopt<CUfunction>(device.functions,
-                                      Function{*static_cast<const Entry*>(entry), module});
+        const auto kib = size_of_symbol(*module, name + std::string("_shared_kib"));
+        *function = adopt<CUfunction>(
+            device.functions, Function{*static_cast<const Entry*>(entry), module, kib << 10U});
+    });
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr* address, std::size_t* bytes, CUmodule handle,
+                           const char* name) {
+    return call_in_context([&](Device& device) {
+        if (address) throw Refusal{CUDA_ERROR_INVALID_VALUE, "the stand-in gives only sizes"};
+        *bytes = size_of_symbol(*owned(device.modules, handle, "module"), name);
+        if (*bytes == 0) throw Refusal{CUDA_ERROR_NOT_FOUND};
+    });
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+    return call_in_context([&](Device& device) {
+        if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || value > 227 << 10)
+            throw Refusal{CUDA_ERROR_INVALID_VALUE};
+        owned(device.functions, function, "function")->allowed_shared_bytes = value;
     });
 }
 
@@ -106,7 +134,8 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
         const uint3 grid{grid_x, grid_y, grid_z};
         const uint3 group{group_x, group_y, group_z};
         require_within_limits(grid, group);
-        if (shared_bytes > 0 || extra || function.module.expired())
+        if (shared_bytes < function.needed_shared_bytes ||
+            shared_bytes > function.allowed_shared_bytes || extra || function.module.expired())
             throw Refusal{CUDA_ERROR_INVALID_VALUE, "the stand-in cannot make this launch"};
         Arguments arguments;
         for (unsigned i = 0; i < function.entry.parameter_count; ++i) {
