@@ -38,7 +38,6 @@ add_library(quern SHARED
   src/kernel/tensor_argument.cpp
   src/kernel/verify.cpp
   src/kernel/compiled/engine.cpp
-  src/kernel/interpreter/engine.cpp
   src/loader/import_backend.cpp
   src/loader/import_operation.cpp
   src/loader/import_provider.cpp
@@ -80,6 +79,7 @@ target_link_options(quern PRIVATE
   "LINKER:-z,nodelete" "LINKER:-Bsymbolic-functions" "LINKER:--no-undefined")
 set_target_properties(quern PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 install(TARGETS quern LIBRARY DESTINATION lib)
+add_subdirectory(src/kernel/interpreter)
 
 add_executable(quern-probe helper/main.cpp)
 target_include_directories(quern-probe PRIVATE src)

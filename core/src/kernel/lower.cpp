@@ -79,6 +79,13 @@ private:
         if (keeps_lines(instruction, type)) return out_.add(std::move(instruction));
 
         const bool is_access = opcode == QUERN_OP_LOAD || opcode == QUERN_OP_STORE;
+        if (const auto& at = instruction.operands; is_access && abilities_.checks)
+            out_.add({QUERN_OP_CHECK_INDEX,
+                      {},
+                      {at[0], at[1]},
+                      static_cast<std::uint64_t>(type.lanes),
+                      {},
+                      instruction.place});
         std::vector<Id> lanes;
         for (int lane = 0; lane < type.lanes; ++lane) {
             auto part = instruction;

@@ -26,7 +26,8 @@ struct Abilities {
     /// SHUFFLE on one lane of 32 or 64 bits, with an index in range, and BALLOT.
     bool subgroups = false;
     bool half_conversions = false;
-    /// Keeps CHECK_INDEX, and leaves repeated loads alone.
+    /// Keeps CHECK_INDEX, and leaves repeated loads alone. Before a line is taken apart, it gets a
+    /// CHECK_INDEX of (memory, index) whose `immediate` is its width.
     bool checks = false;
     /// COPY of 4, 8 or 16 bytes, and AWAIT_COPIES.
     bool copies = false;

@@ -1,0 +1,1 @@
+quern_add_kernel_tests(interpreter checked.cpp running.cpp)
