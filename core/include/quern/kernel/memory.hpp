@@ -3,6 +3,7 @@
 
 #include <quern/kernel/flow.hpp>
 #include <quern/kernel/storage_types.hpp>
+#include <quern/shape.hpp>
 
 #include <optional>
 
