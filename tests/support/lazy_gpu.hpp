@@ -19,6 +19,8 @@ struct LazyGpuSetup {
     std::function<char(char)> on_copy;
     /// Gets "open", "close", "shutdown" and "leak".
     std::function<void(std::string_view)> on_event = [](std::string_view) {};
+    /// In place of the lazy context.
+    std::function<std::unique_ptr<Context>()> make_context;
 };
 
 class LazyQueue {
@@ -167,6 +169,7 @@ public:
         return setup_.devices;
     }
     std::unique_ptr<Context> create_context(int index) override {
+        if (setup_.make_context) return setup_.make_context();
         return std::make_unique<LazyContext>(setup_, setup_.devices.at(index).memory_bytes);
     }
     void shutdown() override { setup_.on_event("shutdown"); }

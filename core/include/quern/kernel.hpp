@@ -2,5 +2,6 @@
 #pragma once
 
 #include <quern/kernel/cooperative.hpp>
+#include <quern/kernel/exponents.hpp>
 #include <quern/kernel/group.hpp>
 #include <quern/kernel/kernel.hpp>
