@@ -37,7 +37,6 @@ add_library(quern SHARED
   src/kernel/source_printer.cpp
   src/kernel/tensor_argument.cpp
   src/kernel/verify.cpp
-  src/kernel/compiled/engine.cpp
   src/loader/import_backend.cpp
   src/loader/import_operation.cpp
   src/loader/import_provider.cpp
@@ -79,6 +78,7 @@ target_link_options(quern PRIVATE
   "LINKER:-z,nodelete" "LINKER:-Bsymbolic-functions" "LINKER:--no-undefined")
 set_target_properties(quern PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 install(TARGETS quern LIBRARY DESTINATION lib)
+add_subdirectory(src/kernel/compiled)
 add_subdirectory(src/kernel/interpreter)
 
 add_executable(quern-probe helper/main.cpp)

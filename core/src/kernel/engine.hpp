@@ -29,6 +29,10 @@ public:
     virtual ~Engine() = default;
 
     virtual kernel::ir::Abilities abilities() const = 0;
+    /// What it wants done to this program, if that depends on the program.
+    virtual kernel::ir::Abilities abilities_for(const kernel::ir::Program& /*traced*/) const {
+        return abilities();
+    }
     /// The ending of a file that holds its source: "cu".
     virtual std::string_view extension() const = 0;
     virtual std::string print(const kernel::ir::Program& lowered) const = 0;
@@ -42,7 +46,8 @@ std::unique_ptr<Engine> make_gpu_engine(OpenDevice& device, const DeviceInfo& in
 std::unique_ptr<Engine> make_compiled_engine(DeviceState& device);
 std::unique_ptr<Engine> make_interpreter(DeviceState& device, bool is_checked);
 
-/// The 32-bit lanes of the widest vector registers that the processor and the system support.
+/// The 32-bit lanes of the widest vector registers that the processor, the system and QUERN_SIMD
+/// allow.
 std::uint32_t cpu_vector_lanes();
 
 } // namespace quern::detail

@@ -29,16 +29,6 @@ std::string contents_of(const kernel::ir::Program& program, bool with_places) {
 
 } // namespace
 
-std::uint32_t cpu_vector_lanes() {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl"))
-        return 16;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 8;
-#endif
-    return 4;
-}
-
 struct KernelService::Built {
     bridge::Arena arena;
     kernel::ir::Program traced;
@@ -111,9 +101,10 @@ KernelService::KernelService(DeviceState& device, std::vector<std::unique_ptr<En
             [](void* self, quern_program program, Message text) {
                 return bridge::guarded(text, [&] {
                     const auto& engine = *of(self)->engines_.front();
-                    text->set(text->self,
-                              engine.print(lower(built(program)->traced, engine.abilities(), {}))
-                                  .c_str());
+                    const auto& traced = built(program)->traced;
+                    text->set(
+                        text->self,
+                        engine.print(lower(traced, engine.abilities_for(traced), {})).c_str());
                 });
             },
         .has_tensor_cores = engines_.front()->abilities().matrices,
@@ -131,7 +122,7 @@ KernelService::Built& KernelService::build(const quern_kernel_source& source) {
         subgroup > table_.subgroup_size || traced.group_size[0] % subgroup != 0)
         throw InvalidArgument("kernel {} cannot have groups of {} with subgroups of {}",
                               traced.name, join(traced.group_size, " x "), subgroup);
-    const auto abilities = engines_.front()->abilities();
+    const auto abilities = engines_.front()->abilities_for(traced);
     auto key = contents_of(traced, abilities.checks);
     std::unique_lock lock(mutex_);
     if (const auto known = programs_.find(key); known != programs_.end()) return *known->second;
@@ -151,7 +142,7 @@ const Executable& KernelService::executable(Built& built, const kernel::ir::Spec
     if (const auto* ready = built.ready[slot].load(std::memory_order_acquire)) return *ready;
     const std::lock_guard lock(built.compiling);
     for (auto engine = engines_.begin(); !built.owned[slot]; ++engine) {
-        const auto lowered = lower(built.traced, (*engine)->abilities(), form);
+        const auto lowered = lower(built.traced, (*engine)->abilities_for(built.traced), form);
         dump(**engine, lowered);
         try {
             built.owned[slot] = (*engine)->compile(lowered);

@@ -58,7 +58,7 @@ private:
         const auto opcode = instruction.opcode;
         if (opcode == QUERN_OP_LOAD || opcode == QUERN_OP_STORE)
             return abilities_.lines != LineSupport::none &&
-                   (specialisation_.is_aligned ||
+                   (specialisation_.is_aligned || abilities_.unaligned_lines ||
                     out_.program()[instruction.operands[0]].opcode != QUERN_OP_BUFFER);
         const bool is_arithmetic = (opcode >= QUERN_OP_VARIABLE && opcode <= QUERN_OP_SET) ||
                                    (opcode >= QUERN_OP_NEGATE && opcode <= QUERN_OP_DIVIDE) ||

@@ -29,6 +29,8 @@ struct Abilities {
     /// Keeps CHECK_INDEX, and leaves repeated loads alone. Before a line is taken apart, it gets a
     /// CHECK_INDEX of (memory, index) whose `immediate` is its width.
     bool checks = false;
+    /// Loads and stores whole lines of a buffer that is not aligned.
+    bool unaligned_lines = false;
     /// COPY of 4, 8 or 16 bytes, and AWAIT_COPIES.
     bool copies = false;
     /// MATRIX_LOAD and MATRIX_MULTIPLY, which `lower` cannot rewrite: the tracer does without them.

@@ -85,7 +85,7 @@ std::string SourcePrinter::print() {
                    (may_inline_[id] && value.size() <= longest_inlined)) {
             texts_[id] = std::move(value);
         } else {
-            line(message("const {} {} = {};", type_name(instruction.type), text(id), value));
+            define(id, value);
         }
     }
     const auto head = signature();
@@ -158,11 +158,12 @@ std::string SourcePrinter::literal(const Instruction& constant) const {
     return message("{}{}", value, size);
 }
 
-/// C promotes small integers, and leaves the overflow of signed ones undefined.
+/// C promotes small integers, and leaves the overflow of signed ones undefined. A dialect with
+/// vectors of integers has its compiler wrap them.
 std::string SourcePrinter::wrapping(Id id, std::string_view symbol) const {
     const auto& [opcode, type, operands, immediate, name, place] = program_[id];
     const bool may_overflow = opcode <= QUERN_OP_MULTIPLY || opcode == QUERN_OP_SHIFT_LEFT;
-    const bool is_plain = !type.is_integer() || type.is_index() ||
+    const bool is_plain = !type.is_integer() || type.is_index() || type.lanes > 1 ||
                           (type.bits() >= 32 && !(type.is_signed() && may_overflow));
     const auto word =
         !is_plain && may_overflow ? (type.bits() == 64 ? "(ulong)" : "(uint)") : std::string();
@@ -203,7 +204,8 @@ void SourcePrinter::statement(Id id) {
     case QUERN_OP_ELSE: --depth_; return open("} else");
     case QUERN_OP_FOR:
         if (immediate > 0)
-            line(message("#pragma unroll {}", std::min<std::uint64_t>(immediate, 1024)));
+            line(message("#pragma {} {}", unroll_pragma(),
+                         std::min<std::uint64_t>(immediate, 1024)));
         return open(message("for (index_t {} = {}; {} < {}; {} += {})", text(id), operand(id, 0),
                             text(id), term(operands[1]), text(id), operand(id, 2)));
     case QUERN_OP_LOOP: return open("for (;;)");
@@ -216,8 +218,12 @@ void SourcePrinter::statement(Id id) {
     default:
         // An atomic or a subgroup instruction: it has a value, but must stay where it is.
         if (uses_[id] == 0) return line(expression(id) + ';');
-        return line(message("const {} {} = {};", type_name(type), text(id), expression(id)));
+        return define(id, expression(id));
     }
+}
+
+void SourcePrinter::define(Id id, const std::string& value) {
+    line(message("const {} {} = {};", type_name(program_[id].type), text(id), value));
 }
 
 void SourcePrinter::line(const std::string& text) {

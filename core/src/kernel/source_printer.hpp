@@ -27,6 +27,9 @@ protected:
     virtual std::string expression(Id id);
     /// Prints an instruction that stands on its own. This class has those of plain C.
     virtual void statement(Id id);
+    /// Gives a value its name.
+    virtual void define(Id id, const std::string& value);
+    virtual std::string_view unroll_pragma() const { return "unroll"; }
     virtual std::string type_name(Type type) const;
     virtual std::string literal(const Instruction& constant) const;
     /// A constant that has no digits: infinity, or else NaN.

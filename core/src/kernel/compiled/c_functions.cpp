@@ -1,0 +1,193 @@
+// x86 instructions are spelled in assembly: gcc and clang name their built-ins differently, and
+// <immintrin.h> takes longer to read than a kernel takes to compile.
+#include "kernel/compiled/c_functions.hpp"
+
+#include "kernel/math_functions.hpp"
+
+namespace quern::kernel::ir {
+namespace {
+
+using enum InstructionSet;
+using MaybeFunction = std::optional<CFunction>;
+
+constexpr std::array atomic_kinds{"add", "min", "max",      "and",
+                                  "or",  "xor", "exchange", "compare_exchange"};
+
+/// Runs a statement for each lane `k` whose bit is set in `on`.
+std::string for_lanes_on(std::string_view statement) {
+    return message("for (; on; on &= on - 1) {\n    const int k = __builtin_ctz(on);\n    {}\n}",
+                   statement);
+}
+
+MaybeFunction lane_function(std::string_view name, Type type, InstructionSet set) {
+    if (name == "splat") return {{"$V", "$T x", "return ($V){`x`};"}};
+    if (name == "lanes") return {{"$V", "void", "return ($V){`#`};"}};
+    if (name == "mask")
+        return {{"$V", "uint on", "return ($V)((@splat(on) & ($V){`1 << #`}) != 0);"}};
+    if (name == "select")
+        return {{"$V", "$M mask, $V a, $V b", "return ($V)((mask & ($M)a) | (~mask & ($M)b));"}};
+    if (name == "permute")
+        return {{"$V", "$V x, $M from",
+                 "#ifdef __clang__\nfrom &= $N - 1;\nreturn ($V){`x[from[#]]`};\n#else\n"
+                 "return __builtin_shuffle(x, from);\n#endif"}};
+    if (name != "bits") return {};
+    if (set == generic)
+        return {{"uint", "$V mask",
+                 "uint on = 0;\nfor (int k = 0; k < $N; ++k) on |= mask[k] & 1 << k;\nreturn on;"}};
+    if (type.lanes * type.scalar.size() == 64)
+        return {{"uint", "$V mask",
+                 message("ushort on;\n__asm__(\"vpmov{}2m %1, %0\" : \"=k\"(on) : \"v\"(mask));\n"
+                         "return on;",
+                         type.bits() == 32 ? 'd' : 'q')}};
+    return {
+        {"uint", "$V mask",
+         message("uint on;\n__asm__(\"{}movmsk$S %1, %0\" : \"=r\"(on) : \"x\"(mask));\nreturn on;",
+                 set >= avx2 ? "v" : "")}};
+}
+
+/// The body of a masked load or store. Lanes that are off never fault.
+std::string masked_access(bool is_load, Type type, InstructionSet set) {
+    if (set == avx512)
+        return message(is_load ? "$V x;\n__asm__(\"vmovdqu{} %1, %0%{%2%}%{z%}\" : \"=v\"(x) : "
+                                 "\"m\"(*(const $U*)p), \"Yk\"((ushort)on));\nreturn x;"
+                               : "__asm__(\"vmovdqu{} %1, %0%{%2%}\" : \"+m\"(*($U*)p) : \"v\"(x), "
+                                 "\"Yk\"((ushort)on));",
+                       type.bits());
+    const std::string whole = is_load ? "if (on == $A) return @load(p);\n$V x = {0};\n"
+                                      : "if (on == $A) {\n    @store(p, x);\n    return;\n}\n";
+    if (set == avx2 && type.bits() >= 32)
+        return whole + (is_load ? "__asm__(\"vmaskmov$S %1, %2, %0\" : \"=x\"(x) : "
+                                  "\"m\"(*(const $U*)p), \"x\"(@M:mask(on)));\nreturn x;"
+                                : "__asm__(\"vmaskmov$S %1, %2, %0\" : \"+m\"(*($U*)p) : "
+                                  "\"x\"(x), \"x\"(@M:mask(on)));");
+    return whole +
+           (is_load ? for_lanes_on("x[k] = p[k];") + "\nreturn x;" : for_lanes_on("p[k] = x[k];"));
+}
+
+std::string scattered_load(Type type, const CTarget& target) {
+    const Type indices{target.index_lane, type.lanes};
+    const auto set = std::min(target.set_for(type), target.set_for(indices));
+    if (set < avx2 || type.bits() < 32)
+        return "at = @I:select(@I:mask(on), at, @I:splat(at[__builtin_ctz(on)]));\n"
+               "return ($V){`p[at[#]]`};";
+    return message(set == avx512
+                       ? "$V x = {0};\nushort left = on;\n__asm__(\"vgather{}$S (%2,%3,$B), "
+                         "%0%{%1%}\" : \"+&v\"(x), \"+Yk\"(left) : \"r\"(p), \"v\"(at) : "
+                         "\"memory\");\nreturn x;"
+                       : "$V x = {0};\n$M left = @M:mask(on);\n__asm__(\"vgather{}$S %1, "
+                         "(%2,%3,$B), %0\" : \"+&x\"(x), \"+&x\"(left) : \"r\"(p), \"x\"(at) : "
+                         "\"memory\");\nreturn x;",
+                   indices.bits() == 32 ? 'd' : 'q');
+}
+
+MaybeFunction memory_function(std::string_view name, Type type, const CTarget& target) {
+    // Clamped and wrapped indices are mostly neighbours, which is cheap to find out.
+    const std::string if_dense =
+        "const index_t first = (index_t)at[__builtin_ctz(on)] - __builtin_ctz(on);\n"
+        "if ((@I:bits(($I)(at != @I:splat(first) + @I:lanes())) & on) == 0)\n    ";
+    if (name == "load") return {{"$V", "const $T* p", "return *(const $U*)p;"}};
+    if (name == "store") return {{"void", "$T* p, $V x", "*($U*)p = x;"}};
+    if (name == "load_masked")
+        return {{"$V", "const $T* p, uint on", masked_access(true, type, target.set_for(type))}};
+    if (name == "store_masked")
+        return {{"void", "$T* p, $V x, uint on", masked_access(false, type, target.set_for(type))}};
+    if (name == "load_apart")
+        return {{"$V", "const $T* p, $I at, uint on", scattered_load(type, target)}};
+    if (name == "load_strided")
+        return {{"$V", "const $T* p, index_t stride",
+                 "if (stride == 1) return @load(p);\nif (stride == 0) return @splat(*p);\n"
+                 "return @load_apart(p, @I:lanes() * @I:splat(stride), $A);"}};
+    if (name == "store_strided")
+        return {{"void", "$T* p, $V x, index_t stride",
+                 "if (stride == 1)\n    @store(p, x);\nelse\n"
+                 "    for (int k = 0; k < $N; ++k) p[k * stride] = x[k];"}};
+    if (name == "gather")
+        return {{"$V", "const $T* p, $I at, uint on",
+                 "if (!on) return @splat(0);\n" + if_dense +
+                     "return @load_masked(p + first, on);\nreturn @load_apart(p, at, on);"}};
+    if (name == "scatter")
+        return {{"void", "$T* p, $I at, $V x, uint on",
+                 "if (!on) return;\n" + if_dense + "@store_masked(p + first, x, on);\nelse " +
+                     for_lanes_on("p[at[k]] = x[k];")}};
+    return {};
+}
+
+std::string single_atomic(std::uint64_t kind, bool is_shared, Type type) {
+    constexpr std::array updates{
+        "old + x", "x < old ? x : old",        "old < x ? x : old", "old & x", "old | x", "old ^ x",
+        "x",       "old == expected ? x : old"};
+    // A group runs on one thread.
+    if (is_shared) return message("const $T old = *p;\n*p = {};\nreturn old;", updates[kind]);
+    if (kind == QUERN_ATOMIC_COMPARE_EXCHANGE)
+        return "__atomic_compare_exchange_n(p, &expected, x, false, __ATOMIC_RELAXED, "
+               "__ATOMIC_RELAXED);\nreturn expected;";
+    if (kind == QUERN_ATOMIC_EXCHANGE) return "return __atomic_exchange_n(p, x, __ATOMIC_RELAXED);";
+    const bool is_bound = kind == QUERN_ATOMIC_MIN || kind == QUERN_ATOMIC_MAX;
+    if (!is_bound && !type.is_float())
+        return message("return __atomic_fetch_{}(p, x, __ATOMIC_RELAXED);", atomic_kinds[kind]);
+    return message("$T old, next;\n__atomic_load(p, &old, __ATOMIC_RELAXED);\ndo next = {};\n"
+                   "while ({}!__atomic_compare_exchange(p, &old, &next, true, __ATOMIC_RELAXED, "
+                   "__ATOMIC_RELAXED));\nreturn old;",
+                   updates[kind], is_bound ? "next != old && " : "");
+}
+
+CFunction atomic_function(std::uint64_t kind, bool is_shared, bool is_joint, Type type) {
+    const bool expects = kind == QUERN_ATOMIC_COMPARE_EXCHANGE;
+    const std::string values = expects ? "$V x, $V expected" : "$V x";
+    if (type.lanes == 1) return {"$T", "$T* p, " + values, single_atomic(kind, is_shared, type)};
+    const auto single = "@T:" + c_atomic_name(kind, is_shared, false);
+    if (is_joint)
+        return {"$V", "$T* p, $V x, uint on",
+                message("$V before = {0};\nif (!on) return before;\n$T sum = -($T)0;\n{}\n"
+                        "return before + @splat({}(p, sum));",
+                        for_lanes_on("before[k] = sum;\n    sum += x[k];"), single)};
+    return {"$V", message("$T* p, $I at, {}, uint on", values),
+            message("$V old = {0};\n{}\nreturn old;",
+                    for_lanes_on(message("old[k] = {}(p + at[k], x[k]{});", single,
+                                         expects ? ", expected[k]" : "")))};
+}
+
+MaybeFunction integer_function(std::string_view name, Type type) {
+    const char* size = type.bits() == 64 ? "l" : "";
+    const bool counts = name == "popcount" || name == "leading_zeros";
+    if (counts && type.lanes > 1)
+        return {{"$V", "$V x",
+                 message("for (int k = 0; k < $N; ++k) x[k] = @T:{}(x[k]);\nreturn x;", name)}};
+    if (counts)
+        return {{"$T", "$T x",
+                 message(name == "popcount" ? "return __builtin_popcount{}(x);"
+                                            : "return x ? __builtin_clz{}(x) : 8 * $B;",
+                         size)}};
+    if (name == "modulo") return {{"$V", "$V a, $V b", "return a - @divide(a, b) * b;"}};
+    if (name != "divide") return {};
+    // Doubles divide 32-bit integers exactly. Idle lanes may hold anything, and must not trap.
+    return {
+        {"$V", "$V a, $V b",
+         type.bits() == 32 ? "return __builtin_convertvector(__builtin_convertvector(a, $D) / "
+                             "__builtin_convertvector(b, $D), $V);"
+         : type.is_signed()
+             ? "for (int k = 0; k < $N; ++k) a[k] = b[k] == -1 ? -a[k] : a[k] / b[k];\nreturn a;"
+             : "return a / b;"}};
+}
+
+} // namespace
+
+std::string c_atomic_name(std::uint64_t kind, bool is_shared, bool is_joint) {
+    return message("{}_{}{}", is_shared ? "shared" : "atomic", atomic_kinds[kind],
+                   is_joint ? "_jointly" : "");
+}
+
+CFunction c_function(std::string_view name, Type type, const CTarget& target) {
+    if (find_math_function(name)) return c_maths_function(name, type, target);
+    for (const auto& found : {lane_function(name, type, target.set_for(type)),
+                              memory_function(name, type, target), integer_function(name, type)})
+        if (found) return *found;
+    const bool is_shared = name.starts_with("shared");
+    const bool is_joint = name.ends_with("_jointly");
+    for (std::uint64_t kind = 0; kind < atomic_kinds.size(); ++kind)
+        if (name == c_atomic_name(kind, is_shared, is_joint))
+            return atomic_function(kind, is_shared, is_joint, type);
+    throw InternalError("kernels on cpu have no function {}", name);
+}
+
+} // namespace quern::kernel::ir

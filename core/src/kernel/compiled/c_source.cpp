@@ -1,0 +1,289 @@
+// A function runs one gang. At a barrier it leaves what it still needs in the gang's frame and
+// returns, to be called again once the group's other gangs have got as far.
+#include "kernel/compiled/c_source.hpp"
+
+#include "kernel/compiled/blocks.hpp"
+#include "kernel/compiled/c_definitions.hpp"
+#include "kernel/source_printer.hpp"
+
+#include <map>
+
+namespace quern::kernel::ir {
+namespace {
+
+/// For each barrier, the values, variables and counters that are needed after it.
+std::map<Id, std::vector<Id>> live_at_barriers(const Program& program) {
+    const Blocks blocks(program);
+    std::vector<Id> needed_until(program.code.size());
+    std::map<Id, std::vector<Id>> live;
+    for (Id id = 0; id < program.size(); ++id) {
+        if (program[id].opcode == QUERN_OP_BARRIER) live[id];
+        if (program[id].opcode == QUERN_OP_FOR) needed_until[id] = blocks.end_of(id);
+        for (const auto used : program[id].operands)
+            for (auto at = id; at > used; at = blocks.around(at))
+                needed_until[used] = std::max(needed_until[used],
+                                              is_loop(program[at].opcode) ? blocks.end_of(at) : id);
+    }
+    for (auto& [barrier, values] : live)
+        for (Id id = 0; id < barrier; ++id)
+            if (needed_until[id] > barrier && program[id].opcode > QUERN_OP_ARRAY)
+                values.push_back(id);
+    return live;
+}
+
+class CPrinter final : public SourcePrinter {
+public:
+    CPrinter(const GangProgram& gangs, InstructionSet set)
+        : SourcePrinter(gangs.program), gang_(gangs.gang), live_(live_at_barriers(gangs.program)),
+          definitions_({set, gangs.program.fast_math, gangs.index_lane},
+                       [this](Type lane) { return SourcePrinter::type_name(lane); }) {
+        if (live_.empty()) return;
+        line("const int barrier = frame->barrier;");
+        line("frame->barrier = -1;");
+        open("switch (barrier)");
+        line("case -1: return;");
+        for (const auto& [barrier, values] : live_) {
+            line(message("case {}: goto barrier{};", barrier + 1, barrier + 1));
+            kept_.insert(values.begin(), values.end());
+        }
+        close();
+    }
+
+    /// After `print`.
+    std::string entry() const {
+        const auto [x, y, z] = program().group_size;
+        std::vector<std::string> passed;
+        std::string unpacking;
+        for (std::size_t i = 0; const auto id : parameters()) {
+            const auto given = message("arguments[{}]", i++);
+            const auto type = type_name(program()[id].type);
+            auto value = given + ".value";
+            if (program()[id].opcode == QUERN_OP_BUFFER)
+                value = message("({}*)({}.memory + {}.byte_offset)", type, given, given);
+            else if (program()[id].type.is_float())
+                value = message("*(const {}*)&{}", type, value);
+            unpacking += message("    {} = {};\n", declaration(id), value);
+            passed.push_back(text(id));
+        }
+        for (const auto id : outside_)
+            passed.push_back((program()[id].opcode == QUERN_OP_SHARED ? "workspace->" : "frame->") +
+                             text(id));
+        passed.emplace_back("frame, groups, group, (index_t[]){x, y, z}");
+        const bool waits = !live_.empty();
+        return message(
+            R"(
+const ulong {} = sizeof(Workspace);
+
+void {}(const Argument* arguments, const index_t* given_groups, index_t first, index_t last,
+        Workspace* workspace) {
+{}    const index_t groups[] = {given_groups[0], given_groups[1], given_groups[2]};
+    index_t group[] = {first % groups[0], first / groups[0] % groups[1], first / groups[0] / groups[1]};
+    for (; first < last; ++first) {
+{}            Frame* frame = workspace->frames;
+            for (index_t z = 0; z < {}; ++z)
+                for (index_t y = 0; y < {}; ++y)
+                    for (index_t x = 0; x < {}; x += {}) {
+                        run_gang({});{}
+                    }
+        }
+        if (++group[0] < groups[0]) continue;
+        group[0] = 0;
+        if (++group[1] < groups[1]) continue;
+        group[1] = 0;
+        ++group[2];
+    }
+}
+)",
+            workspace_bytes_symbol, entry_name(program()), unpacking,
+            waits
+                ? message("        for (int k = 0; k < {}; ++k) workspace->frames[k].barrier = 0;\n"
+                          "        for (bool waits = true; waits;) {\n"
+                          "            waits = false;\n",
+                          frame_count())
+                : "        {\n",
+            z, y, x, gang_, join(passed),
+            waits ? "\n                        waits |= frame++->barrier > 0;" : "");
+    }
+
+private:
+    std::uint64_t frame_count() const { return live_.empty() ? 1 : program().threads() / gang_; }
+    bool changes(Id id) const {
+        return program()[id].opcode == QUERN_OP_VARIABLE || program()[id].opcode == QUERN_OP_FOR;
+    }
+
+    std::string array_declaration(Id id) const {
+        return message("_Alignas(64) {} {}[{}];", type_name(program()[id].type), text(id),
+                       program()[id].immediate);
+    }
+
+    std::string declaration(Id id, const char* pointer = "*") const {
+        const auto& [opcode, type, operands, immediate, name, place] = program()[id];
+        const bool is_read = opcode == QUERN_OP_BUFFER && immediate == QUERN_ACCESS_READ;
+        return message("{}{}{} {}", is_read ? "const " : "", type_name(type),
+                       is_memory(opcode) ? pointer : "", text(id));
+    }
+
+    std::string prelude() override {
+        std::string frame;
+        std::string shared;
+        for (const auto id : outside_)
+            (program()[id].opcode == QUERN_OP_SHARED ? shared : frame) +=
+                message("    {}\n", array_declaration(id));
+        for (const auto id : kept_) frame += message("    {};\n", declaration(id));
+        return message(R"(typedef _Bool bool;
+enum { false, true };
+typedef unsigned char uchar;
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+typedef long index_t;
+typedef struct { char* memory; ulong byte_offset, length, value; } Argument;
+#define INLINE static inline __attribute__((always_inline))
+#ifndef __has_builtin
+#define __has_builtin(name) 0
+#endif
+
+{}
+typedef struct {
+{}    int barrier;
+} Frame;
+typedef struct {
+{}    Frame frames[{}];
+} Workspace;
+)",
+                       definitions_.text(), frame, shared, frame_count());
+    }
+
+    std::string signature() override {
+        std::vector<std::string> declared;
+        for (const auto& ids : {parameters(), outside_})
+            for (const auto id : ids) declared.push_back(declaration(id, "* restrict"));
+        declared.emplace_back("Frame* restrict frame");
+        declared.emplace_back("const index_t* groups, const index_t* group, const index_t* local");
+        return message("// {} of the group's {} threads.\nINLINE void run_gang(\n    {})", gang_,
+                       program().threads(), join(declared, ",\n    "));
+    }
+
+    /// Small arrays are on the stack, from where the compiler can move them to registers.
+    void declare_memory(Id id) override {
+        constexpr std::uint64_t most_stack_bytes = 8U << 10U;
+        const auto& memory = program()[id];
+        if (memory.opcode == QUERN_OP_BUFFER) return;
+        const auto bytes =
+            std::max<std::uint64_t>(memory.immediate * memory.type.scalar.size(), 64);
+        if (memory.opcode == QUERN_OP_SHARED || !live_.empty() ||
+            stack_bytes_ + bytes > most_stack_bytes)
+            return outside_.push_back(id);
+        stack_bytes_ += bytes;
+        line(array_declaration(id));
+    }
+
+    std::string type_name(Type type) const override { return definitions_.type(type); }
+    std::string_view unroll_pragma() const override { return "GCC unroll"; }
+
+    std::string special_literal(Type type, bool is_infinite) const override {
+        return message(is_infinite ? "__builtin_inf{}()" : "__builtin_nan{}(\"\")",
+                       type.bits() == 32 ? "f" : "");
+    }
+
+    std::string literal(const Instruction& constant) const override {
+        auto digits = SourcePrinter::literal(constant);
+        return constant.type.lanes == 1 ? digits : call("splat", constant.type, digits);
+    }
+
+    std::string call(std::string_view name, Type on, const std::string& arguments) const {
+        return message("{}({})", definitions_.function(name, on), arguments);
+    }
+
+    /// A call on memory, at one index or at a vector of them.
+    std::string access(std::string_view name, Id id) const {
+        const auto& operands = program()[id].operands;
+        auto arguments = message(program()[operands[1]].type.lanes == 1 ? "&{}[{}]" : "{}, {}",
+                                 operand(id, 0), operand(id, 1));
+        for (const auto other : std::span(operands).subspan(2)) arguments += ", " + text(other);
+        return call(name, program()[id].type, arguments);
+    }
+
+    std::string vector_expression(Id id) {
+        const auto& [opcode, type, operands, immediate, name, place] = program()[id];
+        switch (opcode) {
+        case QUERN_OP_PACK:
+            if (std::ranges::count(operands, operands[0]) == type.lanes)
+                return call("splat", type, operand(id, 0));
+            return message("({}){{}}", type_name(type), operand_list(id));
+        case QUERN_OP_LOAD: return access(name, id);
+        case QUERN_OP_SELECT: return call("select", type, operand_list(id));
+        case QUERN_OP_CAST:
+            return message("__builtin_convertvector({}, {})", operand(id, 0), type_name(type));
+        case QUERN_OP_BITCAST: return message("({}){}", type_name(type), term(operands[0]));
+        case QUERN_OP_DIVIDE:
+        case QUERN_OP_REMAINDER:
+            // The compiler multiplies where it knows the divisor.
+            if (type.is_float() || program()[operands[1]].opcode == QUERN_OP_CONSTANT) break;
+            return call(opcode == QUERN_OP_DIVIDE ? "divide" : "modulo", type, operand_list(id));
+        default: break;
+        }
+        return SourcePrinter::expression(id);
+    }
+
+    std::string expression(Id id) override {
+        const auto& [opcode, type, operands, immediate, name, place] = program()[id];
+        const auto first = operands.empty() ? type : program()[operands[0]].type;
+        switch (opcode) {
+        case QUERN_OP_LOCAL_ID: return message("local[{}]", immediate);
+        case QUERN_OP_GROUP_ID: return message("group[{}]", immediate);
+        case QUERN_OP_GROUP_COUNT: return message("groups[{}]", immediate);
+        case QUERN_OP_LANE: return message("{}[{}]", term(operands[0]), immediate);
+        case QUERN_OP_MATH: return call(name, first, operand_list(id));
+        case QUERN_OP_POPCOUNT: return call("popcount", type, operand(id, 0));
+        case QUERN_OP_LEADING_ZEROS: return call("leading_zeros", type, operand(id, 0));
+        case QUERN_OP_ATOMIC:
+            return access(c_atomic_name(immediate, program()[operands[0]].opcode == QUERN_OP_SHARED,
+                                        program()[operands[1]].type.lanes < type.lanes),
+                          id);
+        case QUERN_OP_BITCAST:
+            if (type.lanes > 1 || type.is_float() == first.is_float()) break;
+            return message("((union { {} from; {} to; }){{}}).to", type_name(first),
+                           type_name(type), operand(id, 0));
+        default: break;
+        }
+        return type.lanes > 1 ? vector_expression(id) : SourcePrinter::expression(id);
+    }
+
+    void define(Id id, const std::string& value) override {
+        if (!kept_.contains(id)) return SourcePrinter::define(id, value);
+        line(message("{} = frame->{} = {};", declaration(id), text(id), value));
+    }
+
+    void statement(Id id) override {
+        const auto& [opcode, type, operands, immediate, name, place] = program()[id];
+        if (opcode == QUERN_OP_STORE && type.lanes > 1) return line(access(name, id) + ';');
+        if (opcode != QUERN_OP_BARRIER) return SourcePrinter::statement(id);
+        for (const auto kept : live_.at(id))
+            if (changes(kept)) line(message("frame->{} = {};", text(kept), text(kept)));
+        line(message("frame->barrier = {};", id + 1));
+        line("return;");
+        line(message("barrier{}:;", id + 1));
+        for (const auto kept : live_.at(id))
+            line(message("{} = frame->{};", text(kept), text(kept)));
+    }
+
+    int gang_;
+    std::map<Id, std::vector<Id>> live_;
+    /// All that any barrier keeps.
+    std::set<Id> kept_;
+    /// The arrays that are in the workspace.
+    std::vector<Id> outside_;
+    std::uint64_t stack_bytes_ = 0;
+    mutable CDefinitions definitions_;
+};
+
+} // namespace
+
+std::string c_source(const GangProgram& gangs, InstructionSet set) {
+    CPrinter printer(gangs, set);
+    const auto source = printer.print();
+    return source + printer.entry();
+}
+
+} // namespace quern::kernel::ir
