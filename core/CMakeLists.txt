@@ -8,6 +8,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 
 # The domains add their own sources.
 add_library(quern SHARED
+  src/device/binary_cache.cpp
   src/device/cpu_backend.cpp
   src/device/default_device.cpp
   src/device/device.cpp
@@ -45,6 +46,9 @@ add_library(quern SHARED
   src/probe/examination.cpp
   src/probe/manifest.cpp
   src/probe/prober.cpp
+  src/profile/profile.cpp
+  src/profile/profiler.cpp
+  src/profile/recording.cpp
   src/runtime/backend_proxy.cpp
   src/runtime/built_in.cpp
   src/runtime/device_ranking.cpp
@@ -64,7 +68,13 @@ add_library(quern SHARED
   src/system/thread_pool.cpp
   src/tensor/copy.cpp
   src/tensor/storage.cpp
-  src/tensor/tensor.cpp)
+  src/tensor/tensor.cpp
+  src/tuning/contest.cpp
+  src/tuning/shape_class.cpp
+  src/tuning/small_case.cpp
+  src/tuning/tuner.cpp
+  src/tuning/tuning_store.cpp
+  src/tuning/variant_chooser.cpp)
 add_library(quern::quern ALIAS quern)
 target_include_directories(quern PRIVATE src)
 target_link_libraries(quern

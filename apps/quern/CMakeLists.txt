@@ -13,12 +13,13 @@ add_executable(quern-command
   subcommands/check.cpp subcommands/devices.cpp subcommands/doctor.cpp subcommands/plugins.cpp
   subcommands/providers.cpp
   subcommands/bench.cpp subcommands/explain.cpp subcommands/nbody.cpp subcommands/run.cpp
+  subcommands/tune.cpp
   bench/bar_report.cpp bench/benchmarks.cpp bench/measurement.cpp
-  body_checks.cpp promotion.cpp settings.cpp time_steps.cpp)
+  body_checks.cpp promotion.cpp settings.cpp shapes.cpp time_steps.cpp)
 target_include_directories(quern-command PRIVATE .)
 target_link_libraries(quern-command PRIVATE quern::formats quern::conformance Threads::Threads
   Boost::program_options fmt::fmt-header-only nlohmann_json::nlohmann_json)
 # The command's own code is on no hot path, and takes half as long to compile this way.
 target_compile_options(quern-command PRIVATE $<$<CONFIG:Release>:-O1>)
-set_target_properties(quern-command PROPERTIES OUTPUT_NAME quern UNITY_BUILD_BATCH_SIZE 12)
+set_target_properties(quern-command PROPERTIES OUTPUT_NAME quern UNITY_BUILD_BATCH_SIZE 13)
 install(TARGETS quern-command RUNTIME DESTINATION bin)

@@ -41,6 +41,26 @@ std::vector<po::option> parse_options(const std::vector<std::string>& words,
     }
 }
 
+/// Takes out the flags whose value may be left out, since Boost would give them any next word.
+std::vector<po::option> take_optional(std::vector<std::string>& words,
+                                      const std::vector<Flag>& flags) {
+    std::vector<po::option> taken;
+    for (auto word = words.begin(); word != words.end() && *word != "--";) {
+        const auto flag = std::ranges::find_if(flags, [&](const Flag& each) {
+            return !each.optional_ending.empty() && *word == "--" + each.name;
+        });
+        if (flag == flags.end()) {
+            ++word;
+            continue;
+        }
+        auto end = word + 1;
+        if (end != words.end() && lower_case(*end).ends_with(flag->optional_ending)) ++end;
+        taken.emplace_back(flag->name, std::vector(word + 1, end));
+        word = words.erase(word, end);
+    }
+    return taken;
+}
+
 /// Levenshtein's.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
     std::vector<std::size_t> row(b.size() + 1);
@@ -58,7 +78,10 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 } // namespace
 
 Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Flag>& flags) {
-    for (const auto& option : parse_options(words, flags)) {
+    auto others = words;
+    auto options = take_optional(others, flags);
+    std::ranges::copy(parse_options(others, flags), std::back_inserter(options));
+    for (const auto& option : options) {
         if (option.position_key >= 0) {
             operands_.push_back(option.value.front());
             continue;

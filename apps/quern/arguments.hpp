@@ -23,6 +23,8 @@ struct Flag {
     std::string help;
     Repeat repeat = Repeat::never;
     char letter = '\0';
+    /// If not empty, the value may be left out: the next word is it only if it ends so.
+    std::string optional_ending;
 };
 
 /// A subcommand's part of the command line. Whatever is wrong with it is an InvalidArgument.

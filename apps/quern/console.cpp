@@ -51,9 +51,13 @@ void Console::warning(std::string_view text) { say("warning", text); }
 void Console::error(std::string_view text) { say("error", text); }
 
 void Console::say(std::string_view kind, std::string_view text) {
+    show(fmt::format("{}: {}\n", kind, text));
+}
+
+void Console::show(std::string_view lines) {
     const std::scoped_lock lock(mutex_);
     erase_bar();
-    write_to_stderr(fmt::format("{}: {}\n", kind, text));
+    write_to_stderr(lines);
 }
 
 void Console::progress(std::string_view label, double fraction) {

@@ -17,6 +17,8 @@ public:
     void be_quiet() { is_quiet_ = true; }
 
     void note(std::string_view text);
+    /// Even when it is quiet.
+    void show(std::string_view lines);
     void warning(std::string_view text);
     void error(std::string_view text);
     /// Draws a bar, if standard error is a terminal and the work takes a while.

@@ -26,7 +26,8 @@ const Subcommand& find_subcommand(const std::vector<Subcommand>& all, const std:
 Result dispatch(const std::vector<std::string>& words, Console& console) {
     const std::vector all{devices_subcommand(), plugins_subcommand(), providers_subcommand(),
                           explain_subcommand(), doctor_subcommand(),  check_subcommand(),
-                          bench_subcommand(),   run_subcommand(),     nbody_subcommand()};
+                          bench_subcommand(),   tune_subcommand(),    run_subcommand(),
+                          nbody_subcommand()};
     if (words.empty()) throw InvalidArgument("a subcommand is needed\n\n{}", overview_help(all));
     const auto& first = words.front();
     if (first == "--version") return {{{"version", version()}}, message("quern {}\n", version())};
@@ -46,7 +47,16 @@ Result dispatch(const std::vector<std::string>& words, Console& console) {
                               arguments.operands()[subcommand.most_operands], subcommand.name,
                               subcommand.synopsis);
     Session session(arguments, console, watch_signals());
-    return subcommand.run(session);
+    Result result;
+    try {
+        result = subcommand.run(session);
+    } catch (...) {
+        // A job that was interrupted for its slowness is the one whose profile is wanted.
+        bridge::guarded(nullptr, [&] { session.report_profile(); });
+        throw;
+    }
+    session.report_profile();
+    return result;
 }
 
 Result attempt(const std::vector<std::string>& words, Console& console) {

@@ -4,6 +4,8 @@
 #include <quern/formats/array.hpp>
 #include <quern/operation.hpp>
 
+#include <optional>
+
 namespace quern::command {
 
 /// `precision` if given; else that of the typed inputs, by NumPy's promotion; else f64. It is

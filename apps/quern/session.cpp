@@ -1,6 +1,9 @@
 #include "session.hpp"
 #include "text_table.hpp"
 
+#include <quern/formats/output_file.hpp>
+#include <quern/profile.hpp>
+
 #include <climits>
 
 namespace quern::command {
@@ -8,7 +11,8 @@ namespace quern::command {
 std::vector<Flag> common_flags() {
     return {
         {"device", "ID", "auto (default), cpu, cuda, cuda:1, opencl:0 ... [QUERN_DEVICE]"},
-        {"provider", "[OP=]NAME", "Pin the provider of the main operation, or of OP", Repeat::flag},
+        {"provider", "[OP=]NAME",
+         "Pin the provider of the main operation, or of OP; NAME:VARIANT too", Repeat::flag},
         {"precision", "f32|f64", "Default: that of a .npy input, else f64"},
         {"threads", "N", "Default: the cores this process may use [QUERN_THREADS]"},
         {"plugin-path", "DIR", "Search here first [QUERN_PLUGIN_PATH]", Repeat::flag},
@@ -18,6 +22,8 @@ std::vector<Flag> common_flags() {
         {"strict", "", "Refuse to compute a device's work on the host [QUERN_STRICT]"},
         {"cross-check", "", "Repeat each operation on the reference, and compare"},
         {"repeat", "N", "Compute N times, and report the best time"},
+        {"profile", "[FILE.json]", "Show where the time went, and write a trace [QUERN_PROFILE]",
+         Repeat::never, '\0', ".json"},
         {"json", "", "Print exactly one JSON object"},
         {"quiet", "", "No progress bar or notes"},
         {"help", "", "Show this help", Repeat::never, 'h'},
@@ -54,10 +60,31 @@ Session::Session(const Arguments& arguments, Console& console, const std::stop_t
     options_.strict = arguments.has("strict");
     options_.cross_check = arguments.has("cross-check");
     options_.stop = stop;
+    choose_profile();
     options_.log = [&console](LogLevel level, std::string_view text) {
         if (level == LogLevel::warning) console.warning(text);
         if (level == LogLevel::note) console.note(text);
     };
+}
+
+void Session::choose_profile() {
+    for (const auto& file : arguments_.all("profile")) {
+        if (!lower_case(file).ends_with(".json"))
+            throw FileError("cannot write {}: the trace is a .json file", file);
+        formats::require_writable(file);
+        trace_file_ = file;
+    }
+    // The library writes the variable's trace itself, at exit.
+    const char* variable = std::getenv("QUERN_PROFILE");
+    options_.profile =
+        arguments_.has("profile") || (variable && *variable && std::string_view(variable) != "0");
+}
+
+void Session::report_profile() const {
+    if (!options_.profile || !runtime_) return;
+    const auto profile = runtime_->profile();
+    console_.show(to_string(profile));
+    if (!trace_file_.empty()) profile.write_trace(trace_file_);
 }
 
 Session::~Session() {

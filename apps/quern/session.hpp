@@ -47,8 +47,12 @@ public:
                         const std::function<void(const Control&)>& compute) const;
     /// The keys that every computing subcommand reports, and their line of text.
     Result report(const std::string& operation, const Device& device, DType dtype, double seconds);
+    /// If a profile is wanted, shows its summary and writes its trace.
+    void report_profile() const;
 
 private:
+    void choose_profile();
+
     const Arguments& arguments_;
     Console& console_;
     RuntimeOptions options_;
@@ -56,6 +60,7 @@ private:
     /// Operation and provider. The main operation has the empty name.
     std::vector<std::pair<std::string, std::string>> pins_;
     std::string device_id_;
+    std::filesystem::path trace_file_;
     std::optional<DType> precision_;
     Index repeats_;
 };

@@ -38,6 +38,7 @@ Subcommand explain_subcommand();
 Subcommand doctor_subcommand();
 Subcommand check_subcommand();
 Subcommand bench_subcommand();
+Subcommand tune_subcommand();
 Subcommand run_subcommand();
 Subcommand nbody_subcommand();
 

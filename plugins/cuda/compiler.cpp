@@ -4,12 +4,23 @@
 #include <memory>
 
 namespace quern::cuda {
+namespace {
+
+constexpr const char* language_option = "--std=c++17";
+
+} // namespace
 
 Compiler::Compiler(Library nvrtc) : library(std::move(nvrtc)) {
     int major = 0;
     int minor = 0;
     check(nvrtcVersion(&major, &minor));
     version_ = 1000 * major + 10 * minor;
+    // It reports no patch release, but its file tells them apart.
+    std::error_code ignored;
+    const auto file = std::filesystem::canonical(library.path(), ignored);
+    identity_ = message("NVRTC {} {} {} {} {}", version_, language_option, file,
+                        std::filesystem::file_size(file, ignored),
+                        std::filesystem::last_write_time(file, ignored).time_since_epoch().count());
     // NVRTC opens this by name, which fails where the toolkit is not on the loader's path.
     library.preload_neighbour(message("libnvrtc-builtins.so.{}.{}", major, minor));
 
@@ -35,7 +46,7 @@ std::string Compiler::compile(const std::string& source, const std::string& name
         return bytes;
     };
 
-    const std::array options{target.c_str(), "--std=c++17"};
+    const std::array options{target.c_str(), language_option};
     if (const auto result = nvrtcCompileProgram(program, options.size(), options.data());
         result != NVRTC_SUCCESS) {
         auto log = fetch(nvrtcGetProgramLogSize, nvrtcGetProgramLog);

@@ -13,6 +13,8 @@ public:
 
     /// As 1000·major + 10·minor.
     int version() const { return version_; }
+    /// Changes with all that its output depends on, besides the source and the architecture.
+    const std::string& identity() const { return identity_; }
 
     /// What cuModuleLoadData takes: a cubin for `architecture` (90 for sm_90) or, for a device that
     /// is newer than this NVRTC, PTX. The source can include no header. Arithmetic is IEEE, with
@@ -39,6 +41,7 @@ private:
     QUERN_CUDA_FUNCTION(nvrtcGetPTX);
 
     int version_ = 0;
+    std::string identity_;
     /// Ascending.
     std::vector<int> architectures_;
 };

@@ -1,5 +1,6 @@
 #include "cuda/context.hpp"
 
+#include "cuda/compiler.hpp"
 #include "cuda/kernel.hpp"
 #include "cuda/transfers.hpp"
 
@@ -95,7 +96,17 @@ public:
 
     const char* dialect() const noexcept override { return "cuda"; }
     KernelHandle compile(const std::string& source, const std::string& entry) override {
-        auto kernel = std::make_unique<Kernel>(gpu_, context_, source, entry);
+        std::string image;
+        return compile_binary(source, entry, image);
+    }
+    std::string identify_compiler() override { return compiler_for(driver().version).identity(); }
+    KernelHandle compile_binary(const std::string& source, const std::string& entry,
+                                std::string& image) override {
+        image = compiler_for(driver().version).compile(source, entry, gpu_.architecture);
+        return load_binary(image, entry);
+    }
+    KernelHandle load_binary(const std::string& image, const std::string& entry) override {
+        auto kernel = std::make_unique<Kernel>(gpu_, context_, image, entry);
         const std::lock_guard lock(mutex_);
         return reinterpret_cast<KernelHandle>(kernels_.emplace_back(std::move(kernel)).get());
     }

@@ -4,11 +4,9 @@
 
 namespace quern::cuda {
 
-Kernel::Kernel(const Gpu& gpu, CUcontext context, const std::string& source, std::string entry)
+Kernel::Kernel(const Gpu& gpu, CUcontext context, const std::string& image, std::string entry)
     : context_(context), limits_(gpu.info.limits), entry_(std::move(entry)) {
     const auto& compiler = compiler_for(driver().version);
-    const auto image = compiler.compile(source, entry_, gpu.architecture);
-
     const Current cuda(context_);
     CUmodule loaded = nullptr;
     auto result = cuda->cuModuleLoadData(&loaded, image.c_str());

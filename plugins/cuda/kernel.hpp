@@ -11,7 +11,8 @@ namespace quern::cuda {
 /// A kernel that is compiled for a device and loaded into its context.
 class Kernel {
 public:
-    Kernel(const Gpu& gpu, CUcontext context, const std::string& source, std::string entry);
+    /// `image` is what the Compiler gave.
+    Kernel(const Gpu& gpu, CUcontext context, const std::string& image, std::string entry);
 
     /// Throws InvalidArgument if the device cannot take the grid or the kernel the bindings.
     void launch(CUstream stream, const Grid& grid, std::span<const Binding> bindings) const;

@@ -134,25 +134,38 @@ public:
     const char* dialect() const noexcept override { return "opencl"; }
 
     KernelHandle compile(const std::string& source, const std::string& entry) override {
-        const char* text = source.c_str();
-        const Owned<cl_program, clReleaseProgram> program(
-            create("clCreateProgramWithSource", clCreateProgramWithSource, context_.get(), 1U,
-                   &text, nullptr));
-        // Without -w, compilers built on Clang count their warnings on the program's stderr.
-        const auto built =
-            clBuildProgram(program.get(), 1, &device_, "-cl-std=CL1.2 -w", nullptr, nullptr);
-        if (built == CL_BUILD_PROGRAM_FAILURE)
-            throw DeviceFailure(
-                "the kernel {} does not compile for {}:\n{}", entry, info_.name,
-                query_text(clGetProgramBuildInfo, program.get(), device_, CL_PROGRAM_BUILD_LOG));
-        check(built, "clBuildProgram");
-
-        Owned<cl_kernel, clReleaseKernel> handle(create(
-            message("finding the kernel {}", entry), clCreateKernel, program.get(), entry.c_str()));
-        const auto count = query<cl_uint>(clGetKernelInfo, handle.get(), CL_KERNEL_NUM_ARGS);
-        const std::scoped_lock lock(kernels_mutex_);
-        return reinterpret_cast<KernelHandle>(
-            &kernels_.emplace_back(entry, std::move(handle), count));
+        return build(program_from(source).get(), entry);
+    }
+    std::string identify_compiler() override {
+        // PoCL has a cache of its own, and for a binary it compiles each kernel a second time.
+        const char* has_cache = std::getenv("POCL_KERNEL_CACHE");
+        if (info_.driver.starts_with("Portable Computing Language") &&
+            (!has_cache || has_cache[0] == '1'))
+            return {};
+        return message("{} {}", query_text(clGetDeviceInfo, device_, CL_DEVICE_VERSION),
+                       build_options);
+    }
+    KernelHandle compile_binary(const std::string& source, const std::string& entry,
+                                std::string& binary) override {
+        const auto program = program_from(source);
+        auto* const kernel = build(program.get(), entry);
+        const auto fetch = [&] {
+            binary.resize(
+                query<std::size_t>(clGetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES));
+            char* bytes = binary.data();
+            check(clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof bytes,
+                                   static_cast<void*>(&bytes), nullptr),
+                  "clGetProgramInfo");
+        };
+        if (bridge::guarded(nullptr, fetch) != QUERN_OK) binary.clear();
+        return kernel;
+    }
+    KernelHandle load_binary(const std::string& binary, const std::string& entry) override {
+        const auto size = binary.size();
+        const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+        const Program program(create("clCreateProgramWithBinary", clCreateProgramWithBinary,
+                                     context_.get(), 1U, &device_, &size, &bytes, nullptr));
+        return build(program.get(), entry);
     }
 
     void launch(QueueHandle queue, KernelHandle handle, const Grid& grid,
@@ -195,7 +208,33 @@ public:
     }
 
 private:
+    using Program = Owned<cl_program, clReleaseProgram>;
+
     static constexpr std::size_t largest_staged_upload = 1 << 16;
+    // Without -w, compilers built on Clang count their warnings on the program's stderr.
+    static constexpr const char* build_options = "-cl-std=CL1.2 -w";
+
+    Program program_from(const std::string& source) {
+        const char* text = source.c_str();
+        return Program(create("clCreateProgramWithSource", clCreateProgramWithSource,
+                              context_.get(), 1U, &text, nullptr));
+    }
+
+    KernelHandle build(cl_program program, const std::string& entry) {
+        const auto built = clBuildProgram(program, 1, &device_, build_options, nullptr, nullptr);
+        if (built == CL_BUILD_PROGRAM_FAILURE)
+            throw DeviceFailure(
+                "the kernel {} does not compile for {}:\n{}", entry, info_.name,
+                query_text(clGetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_LOG));
+        check(built, "clBuildProgram");
+
+        Owned<cl_kernel, clReleaseKernel> handle(create(message("finding the kernel {}", entry),
+                                                        clCreateKernel, program, entry.c_str()));
+        const auto count = query<cl_uint>(clGetKernelInfo, handle.get(), CL_KERNEL_NUM_ARGS);
+        const std::scoped_lock lock(kernels_mutex_);
+        return reinterpret_cast<KernelHandle>(
+            &kernels_.emplace_back(entry, std::move(handle), count));
+    }
 
     cl_device_id device_;
     DeviceInfo info_;

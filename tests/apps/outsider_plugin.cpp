@@ -1,7 +1,8 @@
-// An operation that the command knows only from its data, and a provider that gets it wrong.
+// Operations that the command knows only from their data, and providers that get them wrong.
 #include <quern/sdk.hpp>
 
 #include <cstdio>
+#include <thread>
 
 namespace {
 
@@ -35,10 +36,55 @@ public:
     }
 };
 
+/// y = 2 x + error, after a pause.
+std::unique_ptr<Plan> plan_double(int milliseconds, double error) {
+    return make_plan([=](const Call& call) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+        for (Index i = 0; i < call.input(0).size(); ++i)
+            call.output(0).at<double>(i) = 2 * call.input(0).at<double>(i) + error;
+    });
+}
+
+/// Its default dawdles, and "hasty" is wrong for 7 elements.
+class Doubler final : public AlgorithmProvider {
+public:
+    std::string_view name() const override { return "doubler"; }
+    int priority() const override { return priority::portable; }
+    std::vector<Offer> operations() const override { return {{"stranger.double", {f64}}}; }
+    std::vector<std::string> variants(const Request& /*request*/) const override {
+        return {"hasty", "brisk"};
+    }
+    std::unique_ptr<Plan> prepare(const Request& request) const override {
+        if (request.variant() == "hasty")
+            return request.input(0).size() == 7 ? plan_double(0, 1) : plan_double(10, 0);
+        return plan_double(request.variant() == "brisk" ? 1 : 10, 0);
+    }
+};
+
+Operation double_operation() {
+    return {.name = "stranger.double",
+            .summary = "Doubles elements",
+            .inputs = {{"x"}},
+            .outputs = {{"y"}},
+            .dtypes = {f64},
+            .infer =
+                [](const Request& request) {
+                    return std::vector<TensorType>{{f64, request.input(0).shape()}};
+                },
+            .reference = [](const Request&) { return plan_double(0, 0); },
+            .cases =
+                [](DType) {
+                    return std::vector<Case>{
+                        {"one", {{f64, {1}}}}, {"seven", {{f64, {7}}}}, {"many", {{f64, {100}}}}};
+                }};
+}
+
 } // namespace
 
 QUERN_PLUGIN("outsider", "1.0", plugin) {
     plugin.add<Sloppy>();
+    plugin.add<Doubler>();
+    plugin.add(double_operation());
     plugin.add(Operation{
         .name = "outsider.pick",
         .summary = "Picks elements",

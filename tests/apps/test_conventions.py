@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-NAMES = ["devices", "plugins", "providers", "explain", "doctor", "check", "bench", "run", "nbody"]
+NAMES = ["devices", "plugins", "providers", "explain", "doctor", "check", "bench", "tune"]
+NAMES += ["run", "nbody"]
 SMALL_JOB = "nbody --plummer 8 --steps 1 --dt 1e-4"
 ENDLESS_JOB = "nbody --plummer 500 --softening 0.1 --steps 1e9 --device cpu"
 

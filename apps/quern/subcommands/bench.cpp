@@ -26,12 +26,13 @@ std::vector<Benchmark> benchmarks_of(const std::string& domain) {
 std::vector<std::string> providers_to_time(Session& session, const std::string& operation,
                                            const Device& device, DType dtype) {
     const auto pinned = session.pinned_provider(operation);
+    const auto colon = std::min(pinned.find(':'), pinned.size());
     std::vector<std::string> names;
     for (const auto& provider : session.runtime().providers(operation))
         if (provider.device == device.id() && provider.name != "via-host" &&
             std::ranges::count(provider.dtypes, dtype) > 0 &&
-            (pinned.empty() || same_name(pinned, provider.name)))
-            names.push_back(provider.name);
+            (pinned.empty() || same_name(pinned.substr(0, colon), provider.name)))
+            names.push_back(provider.name + pinned.substr(colon));
     if (names.size() > 1) std::erase(names, "reference");
     return names;
 }

@@ -1,6 +1,7 @@
 #include "session.hpp"
 
 #include <quern/conformance.hpp>
+#include <quern/tuning.hpp>
 
 namespace quern::command {
 namespace {
@@ -22,6 +23,7 @@ Json outcomes_json(const std::vector<conformance::Outcome>& outcomes) {
     for (const auto& outcome : outcomes)
         list.push_back({{"op", outcome.operation},
                         {"provider", outcome.provider},
+                        {"variant", outcome.variant},
                         {"device", outcome.device},
                         {"dtype", to_string(outcome.dtype)},
                         {"case", outcome.name},
@@ -46,7 +48,8 @@ Result summary_result(const conformance::Summary& summary) {
         const auto where = failure.operation.empty()
                                ? failure.provider
                                : message("{} by {} on {} in {}", failure.operation,
-                                         failure.provider, failure.device, failure.dtype);
+                                         Timing{failure.provider, failure.variant}.name(),
+                                         failure.device, failure.dtype);
         result.text += message("FAILED {}, {}: {}\n", where, failure.name, failure.message);
     }
     result.text += message("{} passed, {} failed, {} skipped\n", summary.passed, failed,
@@ -61,6 +64,8 @@ Result check_conformance(Session& session) {
         .operation_prefix = lower_case(arguments.text("op").value_or("")),
         .provider = lower_case(session.pinned_provider()),
         .seed = static_cast<std::uint64_t>(arguments.integer("seed", 0).value_or(1))};
+    selection.variants = arguments.has("all-variants") ? conformance::Variants::all
+                                                       : conformance::Variants::in_turns;
     if (const auto precision = session.precision())
         selection.dtypes = {*precision, *precision == f32 ? c64 : c128};
     if (!arguments.operands().empty()) {
@@ -102,8 +107,10 @@ Subcommand check_subcommand() {
             .description =
                 "Runs every conformance case on every provider and device. With PLUGIN-FILE, only\n"
                 "that plugin's providers are checked. --device, --provider and --precision narrow\n"
-                "it too. A case that a provider declines is skipped.",
+                "it too. A case that a provider declines is skipped. A provider's variants take\n"
+                "turns at the cases.",
             .flags = {{"op", "PREFIX", "Only the operations whose names begin so"},
+                      {"all-variants", "", "Run each variant on each case"},
                       {"seed", "N", "For the cases' random numbers (default 1)"}},
             .examples = {"--device cuda --op dense", "./my-plugin.so"},
             .run = check_conformance};

@@ -5,3 +5,4 @@
 #include <quern/kernel/exponents.hpp>
 #include <quern/kernel/group.hpp>
 #include <quern/kernel/kernel.hpp>
+#include <quern/kernel/variants.hpp>

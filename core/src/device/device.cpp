@@ -29,7 +29,8 @@ OpenDevice& DeviceState::open_now() {
                               "probes again",
                               info_.id, backend.status_message());
     }
-    device_ = std::make_unique<OpenDevice>(backend.create_context(index_), info_, is_host_);
+    device_ = std::make_unique<OpenDevice>(backend.create_context(index_), info_, is_host_,
+                                           runtime_.options(), runtime_.profiler());
     device_->offer_kernels(KernelService::make(*this, *device_));
     opened_ = device_.get();
     // A driver that is torn down with work in its queues may crash.

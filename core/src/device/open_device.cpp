@@ -1,5 +1,7 @@
 #include "device/open_device.hpp"
 
+#include "profile/recording.hpp"
+
 namespace quern::detail {
 namespace {
 
@@ -20,8 +22,10 @@ void claim_driver(const std::string& backend, const std::string& device) {
         blame_fork(device);
 }
 
-OpenDevice::OpenDevice(std::unique_ptr<Context> driver, const DeviceInfo& info, bool survives_fork)
-    : driver_(std::move(driver)), info_(info), survives_fork_(survives_fork),
+OpenDevice::OpenDevice(std::unique_ptr<Context> driver, const DeviceInfo& info, bool survives_fork,
+                       const RuntimeOptions& options, Profiler* profiler)
+    : driver_(profiler ? recorded(std::move(driver), *profiler, info.id) : std::move(driver)),
+      info_(info), survives_fork_(survives_fork), profiler_(profiler), binaries_(options, info),
       default_queue_(driver_->create_queue()), pool_(*driver_, info),
       table_(bridge::export_context(*this)), queues_{default_queue_} {}
 
@@ -31,10 +35,7 @@ OpenDevice::~OpenDevice() {
     for (auto* queue : queues_) driver_->destroy_queue(queue);
 }
 
-Context& OpenDevice::driver() {
-    if (is_lost_to_fork()) blame_fork(info_.id);
-    return *driver_;
-}
+void OpenDevice::refuse_after_fork() const { blame_fork(info_.id); }
 
 void OpenDevice::finish_all() {
     std::unique_lock lock(mutex_);
@@ -45,7 +46,14 @@ void OpenDevice::finish_all() {
 
 void* OpenDevice::allocate(QueueHandle queue, std::size_t bytes) {
     driver();
-    return pool_.allocate(queue, bytes);
+    return profiler_ ? allocate_recorded(queue, bytes) : pool_.allocate(queue, bytes);
+}
+
+[[gnu::noinline]] void* OpenDevice::allocate_recorded(QueueHandle queue, std::size_t bytes) {
+    void* memory = nullptr;
+    profiler_->time({Activity::allocation, "allocate", info_.id, "pool"}, {}, bytes,
+                    [&] { memory = pool_.allocate(queue, bytes); });
+    return memory;
 }
 
 void OpenDevice::free(QueueHandle queue, void* memory, std::size_t bytes) noexcept {
@@ -83,7 +91,7 @@ KernelHandle OpenDevice::compile(const std::string& source, const std::string& e
     auto& compilation = kernels_[{entry, source}];
     lock.unlock();
     const std::lock_guard task(compilation.mutex);
-    if (!compilation.kernel) compilation.kernel = driver().compile(source, entry);
+    if (!compilation.kernel) compilation.kernel = binaries_.compile(driver(), source, entry);
     return compilation.kernel;
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include "device/binary_cache.hpp"
 #include "device/memory_pool.hpp"
 #include "kernel/kernel_service.hpp"
 
 #include <map>
 
 namespace quern::detail {
+
+class Profiler;
 
 /// Throws if this process is the forked child of one that had started the back end's driver.
 void claim_driver(const std::string& backend, const std::string& device);
@@ -14,7 +17,8 @@ void claim_driver(const std::string& backend, const std::string& device);
 /// default queue, and a refusal to touch the driver after a fork.
 class OpenDevice final : public Context {
 public:
-    OpenDevice(std::unique_ptr<Context> driver, const DeviceInfo& info, bool survives_fork);
+    OpenDevice(std::unique_ptr<Context> driver, const DeviceInfo& info, bool survives_fork,
+               const RuntimeOptions& options, Profiler* profiler);
     OpenDevice(const OpenDevice&) = delete;
     OpenDevice& operator=(const OpenDevice&) = delete;
     ~OpenDevice() override;
@@ -26,7 +30,10 @@ public:
     MemoryPool& pool() { return pool_; }
     bool is_lost_to_fork() const { return !survives_fork_ && generation_ != fork_generation(); }
     /// The back end's own context. Throws if it is lost to a fork.
-    Context& driver();
+    Context& driver() {
+        if (is_lost_to_fork()) refuse_after_fork();
+        return *driver_;
+    }
     void finish_all();
 
     void* allocate(QueueHandle queue, std::size_t bytes) override;
@@ -75,9 +82,14 @@ private:
         KernelHandle kernel = nullptr;
     };
 
+    [[noreturn]] void refuse_after_fork() const;
+    void* allocate_recorded(QueueHandle queue, std::size_t bytes);
+
     std::unique_ptr<Context> driver_;
     const DeviceInfo& info_;
     bool survives_fork_;
+    Profiler* profiler_;
+    BinaryCache binaries_;
     unsigned generation_ = fork_generation();
     QueueHandle default_queue_;
     MemoryPool pool_;

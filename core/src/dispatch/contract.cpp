@@ -1,5 +1,6 @@
 #include "dispatch/contract.hpp"
 
+#include "dispatch/samples.hpp"
 #include "runtime/runtime_state.hpp"
 #include "system/failure.hpp"
 #include "system/names.hpp"
@@ -24,7 +25,8 @@ quern_operand operand_of(const Sample& sample, const DeviceState& device, bridge
     const auto& shape = arena.keep(sample.shape);
     return {static_cast<std::int32_t>(sample.kind),
             {nullptr, device.accelerator(), device.index(), static_cast<std::int32_t>(shape.size()),
-             sample.dtype.raw(), shape.data(), arena.keep(row_major_strides(shape)).data(), 0},
+             sample.dtype.raw(), shape.data(),
+             arena.keep(sample_strides(shape, sample.layout)).data(), 0},
             arena.text(sample.format),
             arena.array(sample.parts, [&](auto& part) { return operand_of(part, device, arena); }),
             sample.parts.size()};

@@ -14,7 +14,7 @@ public:
              std::span<const quern_operand> outputs, const Attributes& attributes,
              const Contract* origin = nullptr);
 
-    /// For inputs that are made from these recipes, taken to be row-major.
+    /// For inputs that are made from these recipes.
     static Contract of_samples(const Operation& operation, DeviceState& device,
                                const std::vector<Sample>& inputs, const Attributes& attributes);
 

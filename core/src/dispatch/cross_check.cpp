@@ -113,6 +113,21 @@ std::vector<double> CrossCheck::bounds_of(std::size_t output) const {
     return bounds;
 }
 
+double CrossCheck::relative_bound() const {
+    double largest = 0;
+    for (std::size_t output = 0; output < expected_.size(); ++output) {
+        const auto values = expected_[output].to_vector<Number>();
+        const auto bounds = bounds_of(output);
+        double mean = 0;
+        for (const auto value : values)
+            if (is_finite(value)) mean += std::abs(value) / static_cast<double>(values.size());
+        for (std::size_t i = 0; i < values.size(); ++i)
+            if (const double size = std::abs(values[i]) + mean; size > 0 && is_finite(values[i]))
+                largest = std::max(largest, bounds[i] / size);
+    }
+    return largest;
+}
+
 void CrossCheck::compare(std::span<const Tensor> outputs, const UsageRecord& culprit) const {
     for (std::size_t index = 0; index < outputs.size(); ++index) {
         const auto& name = contract_.operation().outputs[index].name;

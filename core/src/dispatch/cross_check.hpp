@@ -20,6 +20,8 @@ public:
 
     /// Throws CheckFailed, naming the element that is furthest outside its bound.
     void compare(std::span<const Tensor> outputs, const UsageRecord& culprit) const;
+    /// The largest bound, relative to the sum of its element's size and the mean size.
+    double relative_bound() const;
 
 private:
     CrossCheck(const Operation& operation, Device host, std::span<const Value> inputs,

@@ -1,8 +1,12 @@
 #include "dispatch/planner.hpp"
 
+#include "profile/recording.hpp"
 #include "runtime/built_in.hpp"
 #include "system/failure.hpp"
 #include "system/names.hpp"
+#include "tuning/shape_class.hpp"
+
+#include <quern/tuning.hpp>
 
 namespace quern::detail {
 namespace {
@@ -51,6 +55,19 @@ std::string try_provider(const ProviderRecord& provider, std::string& variant, C
     }
 }
 
+std::string why_it_won(const Pin& pin, const std::string& device, double seconds) {
+    if (!pin.provider.empty()) return "pinned";
+    return message(seconds > 0 ? "measured as the fastest provider on {} that accepts"
+                               : "the best provider on {} that accepts",
+                   device);
+}
+
+std::string why_it_lost(const Candidate& winner, double seconds) {
+    if (winner.seconds == 0 || seconds == 0) return message("{} ranks higher", winner.provider);
+    return message("{} was measured as {} times as fast", winner.provider,
+                   rounded(seconds / winner.seconds));
+}
+
 [[noreturn]] void refuse(const Choice& choice, const Contract& contract, const DeviceState& device,
                          const std::string& pin) {
     std::vector<std::string> reasons;
@@ -97,6 +114,9 @@ std::shared_ptr<const Prepared> prepare(DeviceState& device, std::string_view na
     for (const auto& failure : choice.failures)
         runtime.warn_once(message("{} on {}: {}", operation.name, winner.device, failure));
     auto& usage = runtime.usage_of(operation.name, winner.provider, winner.device, choice.failures);
+    if (auto* profiler = runtime.profiler())
+        choice.plan = recorded(std::move(choice.plan), *profiler, contract.request(),
+                               Timing{winner.provider, winner.variant}.name());
     return std::make_shared<Prepared>(
         Prepared{std::move(contract), std::move(choice.plan), &usage,
                  pin.provider.empty() ? warning_for(winner, operation.name) : "",
@@ -106,22 +126,37 @@ std::shared_ptr<const Prepared> prepare(DeviceState& device, std::string_view na
 } // namespace
 
 Choice choose(Contract& contract, DeviceState& device, const Settings& settings, const Pin& pin) {
+    const auto& operation = contract.operation();
+    auto ranked = ranked_providers(device, settings, lower_case(operation.name),
+                                   contract.request().dtype(), pin.provider);
+    if (pin.variant.empty())
+        apply_timings(ranked,
+                      device.runtime().tuning().find(device, operation.name,
+                                                     shape_class(operation, contract.request())),
+                      !pin.provider.empty());
     Choice choice;
-    for (auto& [provider, priority, reason] :
-         ranked_providers(device, settings, lower_case(contract.operation().name),
-                          contract.request().dtype(), pin.provider)) {
-        auto variant = provider->name() == pin.provider ? pin.variant : "";
+    for (auto& [provider, priority, reason, variant, seconds] : ranked) {
+        if (provider->name() == pin.provider && !pin.variant.empty()) variant = pin.variant;
         if (reason.empty() && choice.plan)
-            reason = message("{} ranks higher", choice.candidates[choice.winner].provider);
-        if (reason.empty()) reason = try_provider(*provider, variant, contract, device, choice);
+            reason = why_it_lost(choice.candidates[choice.winner], seconds);
+        if (reason.empty()) {
+            const auto failure_count = choice.failures.size();
+            const bool is_tuned = !variant.empty() && pin.variant.empty();
+            reason = try_provider(*provider, variant, contract, device, choice);
+            // A tuned variant need not suit every job of its class.
+            if (!reason.empty() && is_tuned) {
+                choice.failures.resize(failure_count);
+                variant.clear();
+                seconds = 0;
+                reason = try_provider(*provider, variant, contract, device, choice);
+            }
+        }
         if (reason.empty()) {
             choice.winner = choice.candidates.size();
-            reason = pin.provider.empty()
-                         ? message("the best provider on {} that accepts", device.info().id)
-                         : "pinned";
+            reason = why_it_won(pin, device.info().id, seconds);
         }
-        choice.candidates.push_back(
-            {provider->name(), device.info().id, priority, std::move(reason), std::move(variant)});
+        choice.candidates.push_back({provider->name(), device.info().id, priority,
+                                     std::move(reason), std::move(variant), seconds});
     }
     return choice;
 }
@@ -129,7 +164,7 @@ Choice choose(Contract& contract, DeviceState& device, const Settings& settings,
 std::vector<std::string> variants_of(Contract& contract, DeviceState& device,
                                      const std::string& name) {
     Choice choice;
-    for (auto& [provider, priority, reason] : ranked_providers(
+    for (auto& [provider, priority, reason, variant, seconds] : ranked_providers(
              device, *device.runtime().settings(), lower_case(contract.operation().name),
              contract.request().dtype(), name)) {
         if (reason.empty()) reason = refusal_of(*provider, contract, device);

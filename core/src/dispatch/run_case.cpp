@@ -1,5 +1,6 @@
 #include "dispatch/contract.hpp"
 #include "dispatch/operands.hpp"
+#include "dispatch/samples.hpp"
 
 #include <quern/invoke.hpp>
 #include <quern/run_case.hpp>
@@ -16,16 +17,7 @@ class Guarded {
 public:
     Guarded(const TensorType& type, SampleLayout layout, const Device& device) {
         const auto& shape = type.shape;
-        auto extents = shape;
-        const auto last = shape.size() - 1;
-        const bool is_turned = layout == SampleLayout::column_major && shape.size() > 1;
-        if (is_turned) std::swap(extents[last - 1], extents[last]);
-        if (layout == SampleLayout::padded && !shape.empty()) extents[last] += 3;
-        auto strides = row_major_strides(extents);
-        if (is_turned) std::swap(strides[last - 1], strides[last]);
-        if (layout == SampleLayout::scattered)
-            for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] *= -2;
-
+        const auto strides = detail::sample_strides(shape, layout);
         const Index margin = layout == SampleLayout::padded ? 65 : 64;
         const auto [begin, end] = span_of(shape, strides, 0);
         const auto length = end - begin + 2 * margin;
@@ -67,15 +59,30 @@ Tensor sample_values(const Sample& sample, const Device& host, std::uint64_t see
     return values.astype(sample.dtype);
 }
 
-std::vector<Value> make_samples(const std::vector<Sample>& samples, const Device& device,
-                                std::uint64_t seed) {
+} // namespace
+
+Shape detail::sample_strides(const Shape& shape, SampleLayout layout) {
+    auto extents = shape;
+    const auto last = shape.size() - 1;
+    const bool is_turned = layout == SampleLayout::column_major && shape.size() > 1;
+    if (is_turned) std::swap(extents[last - 1], extents[last]);
+    if (layout == SampleLayout::padded && !shape.empty()) extents[last] += 3;
+    auto strides = row_major_strides(extents);
+    if (is_turned) std::swap(strides[last - 1], strides[last]);
+    if (layout == SampleLayout::scattered)
+        for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] *= -2;
+    return strides;
+}
+
+std::vector<Value> detail::make_samples(const std::vector<Sample>& samples, const Device& device,
+                                        std::uint64_t seed) {
     return bridge::collect(samples.data(), samples.size(), [&](const Sample& sample) {
         seed = seed * 6364136223846793005U + 1442695040888963407U;
         return make_sample(sample, device, seed);
     });
 }
 
-} // namespace
+using detail::make_samples;
 
 Value make_sample(const Sample& sample, const Device& device, std::uint64_t seed) {
     if (sample.kind == OperandKind::absent) return {};

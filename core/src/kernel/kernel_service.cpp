@@ -1,6 +1,7 @@
 #include "kernel/kernel_service.hpp"
 
 #include "kernel/signature.hpp"
+#include "profile/recording.hpp"
 #include "runtime/runtime_state.hpp"
 
 #include <boost/container/small_vector.hpp>
@@ -45,6 +46,10 @@ std::unique_ptr<KernelService> KernelService::make(DeviceState& device, OpenDevi
         const auto mode = device.runtime().options().kernel_mode;
         if (mode == KernelMode::automatic) engines.push_back(make_compiled_engine(device));
         engines.push_back(make_interpreter(device, mode == KernelMode::checked));
+        if (auto* profiler = device.runtime().profiler())
+            for (auto& engine : engines)
+                engine = recorded(std::move(engine), *profiler,
+                                  &engine == &engines.back() ? "interpreter" : "compiler");
     } else if (auto engine = make_gpu_engine(opened, device.info())) {
         engines.push_back(std::move(engine));
     }

@@ -14,6 +14,32 @@ public:
     ImportedContext& operator=(const ImportedContext&) = delete;
     ~ImportedContext() override { own_.destroy(own_.self); }
 
+    std::string identify_compiler() override {
+        if (!own_.identify_compiler || !own_.compile_binary || !own_.load_binary) return {};
+        const bridge::Text identity;
+        bridge::checked(own_.identify_compiler, own_.self, identity.sink());
+        return identity.str();
+    }
+    KernelHandle compile_binary(const std::string& source, const std::string& entry,
+                                std::string& binary) override {
+        const auto keep = [](void* self, const void* bytes, std::size_t size) {
+            bridge::guarded(nullptr, [&] {
+                static_cast<std::string*>(self)->assign(static_cast<const char*>(bytes), size);
+            });
+        };
+        const quern_binary_sink sink{&binary, keep};
+        KernelHandle kernel = nullptr;
+        bridge::checked(own_.compile_binary, own_.self, source.c_str(), entry.c_str(), &kernel,
+                        &sink);
+        return kernel;
+    }
+    KernelHandle load_binary(const std::string& binary, const std::string& entry) override {
+        KernelHandle kernel = nullptr;
+        bridge::checked(own_.load_binary, own_.self, binary.c_str(), binary.size(), entry.c_str(),
+                        &kernel);
+        return kernel;
+    }
+
 private:
     quern_context own_{.struct_size = sizeof(quern_context)};
 };

@@ -78,12 +78,11 @@ std::string test_provider(const Device& device, const ProviderRecord& provider) 
     return has_run ? "" : refusal;
 }
 
-void answer_question(const Question& question, Answer& answer) {
-    const auto state =
-        RuntimeState::make({.plugin_paths = {question.files.begin(), question.files.end()},
-                            .use_default_paths = false,
-                            .use_environment = false,
-                            .probe = false});
+void answer_question(const Question& question, RuntimeOptions options, Answer& answer) {
+    options.plugin_paths = {question.files.begin(), question.files.end()};
+    options.use_default_paths = options.use_environment = options.use_tuning = options.probe =
+        false;
+    const auto state = RuntimeState::make(std::move(options));
     if (state->plugins().size() < 2) throw Unavailable("it is not a file that can be read");
     const auto& plugin = state->plugins()[1];
     answer.manifest = plugin.manifest();
@@ -111,10 +110,11 @@ void answer_question(const Question& question, Answer& answer) {
 } // namespace
 
 std::string examine(std::span<const std::string> arguments) {
-    const auto question = Question::from_arguments(arguments);
+    const auto question = Question::from_arguments(
+        arguments.subspan(std::min(helper_option_count, arguments.size())));
     Answer answer;
     try {
-        answer_question(question, answer);
+        answer_question(question, helper_options(arguments), answer);
     } catch (...) {
         const bool is_test = question.topic == Topic::device || question.topic == Topic::provider;
         answer.failure = (is_test ? "failed its self-test: " : "") + current_failure().text;

@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, 4> activities{
 constexpr std::int64_t failure_lifetime_seconds = 3600;
 
 /// Holds all that may differ between two users of one cache, so that they do not evict each other.
-std::string cache_key(const Question& question) {
+std::string cache_key(const Question& question, KernelMode mode) {
     std::array<char, 256> machine{};
     gethostname(machine.data(), machine.size() - 1);
     std::vector<std::string> prefixes{"LD_LIBRARY_PATH", "LD_PRELOAD"};
@@ -28,7 +28,9 @@ std::string cache_key(const Question& question) {
     for (char** entry = environ; entry && *entry; ++entry)
         for (const auto& prefix : prefixes)
             if (std::string_view(*entry).starts_with(prefix)) variables.insert(*entry);
-    return message("{}\n{}\n{}\n{}", machine.data(), library_file(),
+    // Only providers run kernels on the CPU.
+    return message("{}\n{}\n{}\n{}\n{}", machine.data(), library_file(),
+                   question.topic == Topic::provider ? static_cast<int>(mode) : 0,
                    join(question.arguments(), "\n"), join(variables, "\n"));
 }
 
@@ -97,9 +99,16 @@ Question Question::from_arguments(std::span<const std::string> arguments) {
             {arguments.begin() + 3, arguments.end()}};
 }
 
+RuntimeOptions helper_options(std::span<const std::string> arguments) {
+    RuntimeOptions options;
+    options.cache_directory = arguments[0];
+    options.kernel_cache_bytes = std::stoull(arguments[1]);
+    options.kernel_mode = static_cast<KernelMode>(std::stoi(arguments[2]));
+    return options;
+}
+
 Prober::Prober(const RuntimeOptions& options)
-    : cache_(options.cache_directory, "probes", 16U << 20U), refresh_(options.refresh),
-      timeout_(options.probe_timeout), stop_(options.stop) {}
+    : options_(options), cache_(options.cache_directory, "probes", 16U << 20U) {}
 
 Prober::Slot& Prober::slot_of(const std::string& key) {
     const std::lock_guard lock(mutex_);
@@ -109,8 +118,8 @@ Prober::Slot& Prober::slot_of(const std::string& key) {
 const Answer* Prober::recall(const Question& question) {
     auto& slot = slot_of(join(question.arguments(), "\n"));
     const std::lock_guard lock(slot.mutex);
-    if (!std::exchange(slot.was_looked_up, true) && !refresh_)
-        if (const auto entry = cache_.read(cache_key(question)))
+    if (!std::exchange(slot.was_looked_up, true) && !options_.refresh)
+        if (const auto entry = cache_.read(cache_key(question, options_.kernel_mode)))
             if (auto cached = decode_answer(*entry); cached && is_current(*cached))
                 slot.answer = std::move(cached);
     return slot.answer ? &*slot.answer : nullptr;
@@ -121,7 +130,7 @@ const Answer& Prober::ask(const Question& question) {
     const std::lock_guard lock(slot.mutex);
     if (const auto* known = recall(question)) return *known;
     const auto& answer = slot.answer.emplace(run_helper(question));
-    if (answer.is_lasting) cache_.write(cache_key(question), encode(answer));
+    if (answer.is_lasting) cache_.write(cache_key(question, options_.kernel_mode), encode(answer));
     return answer;
 }
 
@@ -139,14 +148,17 @@ void Prober::ask_together(const std::vector<Question>& questions) {
 Answer Prober::run_helper(const Question& question) const {
     auto stamps = stamps_before(question);
     auto command = question.arguments();
-    command.insert(command.begin(), bundled_folder() / "quern-probe");
+    command.insert(command.begin(), {bundled_folder() / "quern-probe", options_.cache_directory,
+                                     to_text(options_.kernel_cache_bytes),
+                                     to_text(static_cast<int>(options_.kernel_mode))});
+    const auto timeout = options_.probe_timeout;
     // Drivers take long to start and to compile.
-    const auto limit = question.topic == Topic::plugin    ? timeout_
-                       : question.topic == Topic::backend ? 3 * timeout_
-                                                          : 12 * timeout_;
+    const auto limit = question.topic == Topic::plugin    ? timeout
+                       : question.topic == Topic::backend ? 3 * timeout
+                                                          : 12 * timeout;
     ChildResult child;
     try {
-        child = run_child(command, limit, stop_);
+        child = run_child(command, limit, options_.stop);
     } catch (const Unavailable& error) {
         return {.failure = message("could not be probed: {}", error.what()), .is_lasting = false};
     }

@@ -24,6 +24,10 @@ struct Question {
     static Question from_arguments(std::span<const std::string> arguments);
 };
 
+/// The helper's first arguments: how it is to make and keep kernels, which is as the host does.
+inline constexpr std::size_t helper_option_count = 3;
+RuntimeOptions helper_options(std::span<const std::string> arguments);
+
 /// Asks the helper process what is too risky to find out in the host, and remembers the answers.
 class Prober {
 public:
@@ -46,10 +50,8 @@ private:
     Slot& slot_of(const std::string& key);
     Answer run_helper(const Question& question) const;
 
+    const RuntimeOptions& options_;
     DiskCache cache_;
-    bool refresh_;
-    std::chrono::milliseconds timeout_;
-    std::stop_token stop_;
     DataMutex mutex_;
     std::map<std::string, Slot> slots_;
 };

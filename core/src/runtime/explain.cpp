@@ -86,7 +86,7 @@ Explanation Runtime::explain(std::string_view name, const std::vector<TensorType
             std::ranges::copy(choice.candidates, std::back_inserter(explanation.candidates));
             continue;
         }
-        for (auto& [provider, priority, objection] :
+        for (auto& [provider, priority, objection, variant, seconds] :
              ranked_providers(*each, *settings, lower_case(name), needs.dtype, pin.provider)) {
             if (!each->info().supports(needs.dtype))
                 objection = message("{} has no {}", each->info().id, needs.dtype);

@@ -35,6 +35,27 @@ std::vector<RankedProvider> ranked_providers(const DeviceState& device, const Se
     return ranked;
 }
 
+void apply_timings(std::vector<RankedProvider>& ranked, const std::vector<Tuned>& record,
+                   bool is_pinned) {
+    std::vector<RankedProvider*> places;
+    std::vector<RankedProvider> measured;
+    for (auto& each : ranked) {
+        const auto tuned = std::ranges::find(record, each.provider->name(), &Tuned::provider);
+        if (!each.objection.empty() || tuned == record.end() ||
+            tuned->stamp != each.provider->plugin->build_stamp())
+            continue;
+        if (!tuned->failure.empty() && !is_pinned)
+            each.objection = "it failed when it was tuned: " + tuned->failure;
+        if (!tuned->failure.empty() || tuned->seconds <= 0) continue;
+        each.variant = tuned->variant;
+        each.seconds = tuned->seconds;
+        places.push_back(&each);
+        measured.push_back(each);
+    }
+    std::ranges::stable_sort(measured, {}, &RankedProvider::seconds);
+    for (std::size_t i = 0; i < places.size(); ++i) *places[i] = std::move(measured[i]);
+}
+
 const Answer* self_test_of(const ProviderRecord& provider, DeviceState& device, bool may_run) {
     auto& runtime = device.runtime();
     if (!runtime.is_probed(*provider.plugin)) return nullptr;

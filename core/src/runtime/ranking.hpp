@@ -37,12 +37,20 @@ struct RankedProvider {
     int priority;
     /// What rules it out before it is even loaded, or empty.
     std::string objection;
+    /// What tuning found, if anything.
+    std::string variant;
+    double seconds = 0;
 };
 
 /// Those that offer the operation on the device's back end, best first. `pin` may be empty.
 std::vector<RankedProvider> ranked_providers(const DeviceState& device, const Settings& settings,
                                              const std::string& operation, DType dtype,
                                              const std::string& pin);
+
+/// Those that were measured, in the build that is installed now, swap places until the fastest
+/// comes first. The others keep theirs. One that failed is ruled out, unless it is pinned.
+void apply_timings(std::vector<RankedProvider>& ranked, const std::vector<Tuned>& record,
+                   bool is_pinned);
 
 /// The provider's self-test on the device. Null where there is none: for what the program brought.
 /// Unless `may_run`, also null where it has not been run yet.

@@ -3,6 +3,7 @@
 #include "runtime/built_in.hpp"
 #include "runtime/runtime_state.hpp"
 #include "system/failure.hpp"
+#include "system/machine.hpp"
 #include "system/names.hpp"
 
 namespace quern::detail {
@@ -28,6 +29,11 @@ PluginRecord::PluginRecord(RuntimeState& runtime, std::filesystem::path file)
 PluginRecord::PluginRecord(RuntimeState& runtime, const EmbeddedPlugin& embedded)
     : runtime_(runtime), started_(std::make_unique<StartedPlugin>(embedded, runtime.services())) {
     manifest_ = manifest_of(*started_);
+}
+
+std::string PluginRecord::build_stamp() const {
+    static const auto& program = *new std::string(stamp_of(file_of_code(nullptr)));
+    return message("{} {}", manifest_.version, file_.empty() ? program : stamp_);
 }
 
 const Plugin& PluginRecord::start() {

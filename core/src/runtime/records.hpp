@@ -24,6 +24,8 @@ public:
     const std::string& rejection() const { return rejection_; }
     void reject(std::string reason) { rejection_ = std::move(reason); }
     const std::string& remark() const { return remark_; }
+    /// Changes when its code does.
+    std::string build_stamp() const;
     bool is_disabled(const Settings& settings) const {
         return settings.disabled.contains(manifest_.name);
     }

@@ -1,3 +1,4 @@
+#include "profile/profiler.hpp"
 #include "runtime/ranking.hpp"
 #include "system/names.hpp"
 
@@ -54,6 +55,11 @@ std::vector<std::string> Runtime::operations() const {
 const Operation& Runtime::operation(std::string_view name) const { return state_->operation(name); }
 
 std::vector<Usage> Runtime::usage() const { return state_->usage(); }
+
+Profile Runtime::profile() const {
+    if (auto* profiler = state_->profiler()) return profiler->snapshot();
+    throw InvalidArgument("nothing was recorded: set RuntimeOptions::profile or QUERN_PROFILE");
+}
 
 std::string Runtime::self_test(const Device& device, std::string_view provider) const {
     for (const auto& record : state_->providers())

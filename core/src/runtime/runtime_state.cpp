@@ -1,5 +1,6 @@
 #include "runtime/runtime_state.hpp"
 
+#include "profile/profiler.hpp"
 #include "runtime/built_in.hpp"
 #include "system/names.hpp"
 
@@ -12,7 +13,8 @@ std::shared_ptr<RuntimeState> RuntimeState::make(RuntimeOptions options) {
 }
 
 RuntimeState::RuntimeState(RuntimeOptions options)
-    : options_(std::move(options)), prober_(options_), services_(make_services(*this)),
+    : options_(std::move(options)), prober_(options_), tuning_(options_),
+      profiler_(Profiler::make(options_)), services_(make_services(*this)),
       settings_(std::make_shared<Settings>(settings_from(options_))) {
     admit(plugins_.emplace_back(*this, built_in_plugin(*this)));
     for (const auto& embedded : options_.embedded) admit(plugins_.emplace_back(*this, embedded));
@@ -27,6 +29,15 @@ RuntimeState::RuntimeState(RuntimeOptions options)
     for (auto& provider : plugins_.front().manifest().providers) provider.offers = all_offers();
     for (const auto& name : settings_->disabled) warn_if_unknown(name);
     for (const auto& [name, priority] : settings_->priorities) warn_if_unknown(name);
+}
+
+RuntimeState::~RuntimeState() {
+    if (!profiler_) return;
+    const bridge::Text failure;
+    const auto report = [&] {
+        if (profiler_->save()) log(LogLevel::note, to_string(profiler_->snapshot()));
+    };
+    if (bridge::guarded(failure.sink(), report) != QUERN_OK) log(LogLevel::warning, failure.str());
 }
 
 std::string RuntimeState::conflict_of(const PluginRecord& plugin) {
@@ -122,6 +133,10 @@ void RuntimeState::change_settings(const std::function<void(Settings&)>& change)
         const std::lock_guard lock(mutex_);
         settings_ = std::move(next);
     }
+    forget_plans();
+}
+
+void RuntimeState::forget_plans() {
     for (const auto& backend : backends_)
         if (auto* listing = backend.listed())
             for (auto& device : listing->devices)

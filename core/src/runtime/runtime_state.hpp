@@ -1,10 +1,13 @@
 #pragma once
 
 #include "runtime/records.hpp"
+#include "tuning/tuning_store.hpp"
 
 #include <quern/reports.hpp>
 
 namespace quern::detail {
+
+class Profiler;
 
 /// How often a provider has served an operation on a device.
 struct UsageRecord {
@@ -19,9 +22,15 @@ struct UsageRecord {
 class RuntimeState : public std::enable_shared_from_this<RuntimeState> {
 public:
     static std::shared_ptr<RuntimeState> make(RuntimeOptions options);
+    RuntimeState(const RuntimeState&) = delete;
+    RuntimeState& operator=(const RuntimeState&) = delete;
+    ~RuntimeState();
 
     const RuntimeOptions& options() const { return options_; }
     Prober& prober() { return prober_; }
+    TuningStore& tuning() { return tuning_; }
+    /// Null unless a profile is wanted.
+    Profiler* profiler() const { return profiler_.get(); }
     const quern_host& services() const { return services_; }
     bool is_probed(const PluginRecord& plugin) const {
         return options_.probe && !plugin.file().empty();
@@ -45,6 +54,7 @@ public:
     std::shared_ptr<const Settings> settings();
     /// Applies a change, and forgets every plan.
     void change_settings(const std::function<void(Settings&)>& change);
+    void forget_plans();
     /// Whether a plugin, back end, device or provider may go by this name.
     bool knows(const std::string& name);
     void warn_if_unknown(const std::string& name);
@@ -64,6 +74,8 @@ private:
 
     RuntimeOptions options_;
     Prober prober_;
+    TuningStore tuning_;
+    std::shared_ptr<Profiler> profiler_;
     quern_host services_;
     DataMutex mutex_;
     TaskMutex changing_;

@@ -61,7 +61,8 @@ void add_environment(RuntimeOptions& options) {
         options.kernel_cache_bytes =
             number_in<std::uint64_t>("QUERN_KERNEL_CACHE_BYTES", text, 1, std::uint64_t{1} << 50U);
     options.use_tuning = !switch_in("QUERN_UNTUNED") && options.use_tuning;
-    if (options.profile_file.empty()) options.profile_file = environment("QUERN_PROFILE");
+    if (const auto file = environment("QUERN_PROFILE"); file != "0" && options.profile_file.empty())
+        options.profile_file = file == "1" ? "quern-trace.json" : file;
     options.strict = switch_in("QUERN_STRICT") || options.strict;
 }
 

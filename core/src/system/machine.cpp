@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <sched.h>
 #include <thread>
 #include <unistd.h>
@@ -102,6 +103,16 @@ const fs::path& library_file() {
         return dladdr(&anchor, &info) != 0 ? fs::canonical(info.dli_fname, ignored) : fs::path();
     }());
     return file;
+}
+
+fs::path file_of_code(const void* address) {
+    Dl_info found{};
+    link_map* library = nullptr;
+    const bool is_library =
+        dladdr1(address, &found, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP) != 0 &&
+        library->l_name[0] != '\0';
+    std::error_code ignored;
+    return fs::canonical(is_library ? library->l_name : "/proc/self/exe", ignored);
 }
 
 fs::path bundled_folder() {

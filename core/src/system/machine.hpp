@@ -21,6 +21,8 @@ std::string processor_vendor();
 
 /// The file that holds this code.
 const std::filesystem::path& library_file();
+/// The library that holds this address, or else the program.
+std::filesystem::path file_of_code(const void* address);
 /// `lib/quern` beside the library, which holds the bundled plugins and the probe.
 std::filesystem::path bundled_folder();
 /// These two are empty where the user has no home.

@@ -6,15 +6,25 @@
 
 namespace quern::conformance {
 
+/// Each case runs as a call would. Which of a provider's variants run besides.
+enum class Variants : std::uint8_t {
+    none,
+    /// One more on each case, in turns, and each at least once.
+    in_turns,
+    all,
+};
+
 /// What to check. An empty member means all.
 struct Selection {
     std::vector<Device> devices;
     /// The start of the operations' names.
     std::string operation_prefix;
     std::string plugin;
+    /// With "NAME:VARIANT", only that variant.
     std::string provider;
     std::vector<DType> dtypes;
     std::uint64_t seed = 1;
+    Variants variants = Variants::none;
 };
 
 /// A case that failed or was skipped.
@@ -25,6 +35,8 @@ struct Outcome {
     DType dtype;
     std::string name;
     std::string message;
+    /// Empty for the one that a call would take.
+    std::string variant;
 };
 
 struct Summary {

@@ -39,6 +39,8 @@ TEST_CASE("the real NVRTC compiles the kernels of cublas for sm_80 and sm_90") {
     SKIP_UNLESS(has_nvrtc && std::filesystem::exists(QUERN_BUILD_DIR "/lib/quern/cublas.so"),
                 "the toolkit has no NVRTC or no cuBLAS");
     const CudaStandIn stand_in;
+    const TemporaryFolder empty;
+    const ScopedVariable cache("QUERN_CACHE_DIR", empty.path());
     const auto device = CudaStandIn::runtime({"cuda", "cublas"}).device("cuda:0");
     const TemporaryFolder sources;
     const ScopedVariable folder("CUDA_STAND_IN_SOURCES", sources.path());

@@ -26,6 +26,9 @@ add_stand_in(nvrtc ${QUERN_CUDA_MAJOR} nvrtc.cpp host_compiler.cpp)
 target_compile_definitions(stand-in-nvrtc PRIVATE HOST_COMPILER="${CMAKE_CXX_COMPILER}"
   DEVICE_HEADERS="${CMAKE_CURRENT_SOURCE_DIR}/device"
   KERNEL_CACHE="${PROJECT_BINARY_DIR}/tests/cuda-stand-in-kernels")
+# A compiler whose file has not changed is taken to give the same binaries.
+file(GLOB device_headers device/*)
+set_target_properties(stand-in-nvrtc PROPERTIES LINK_DEPENDS "${device_headers}")
 
 if(TARGET quern-cublas)
   add_stand_in(cublas ${QUERN_CUDA_MAJOR} cublas.cpp)

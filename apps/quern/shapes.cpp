@@ -1,0 +1,54 @@
+#include "shapes.hpp"
+
+namespace quern::command {
+namespace {
+
+Shape parse_shape(const std::string& text) {
+    Shape shape;
+    if (text == "scalar") return shape;
+    double elements = 1;
+    for (const auto& extent : split(text, "xX,")) {
+        shape.push_back(integer_from(extent, "each extent of --shape " + text, 0));
+        elements *= static_cast<double>(std::max<Index>(shape[shape.size() - 1], 1));
+    }
+    if (elements > 0x1p56) throw InvalidArgument("--shape {} has too many elements", text);
+    return shape;
+}
+
+} // namespace
+
+Flag shape_flag() {
+    return {"shape", "SHAPE...", "Of each input: 512x512, 100 or scalar", Repeat::values};
+}
+
+std::vector<TensorType> types_from_shapes(Session& session, const Operation& operation,
+                                          const Settings& settings, DType dtype) {
+    std::vector<Shape> shapes;
+    for (const auto& text : session.arguments().all("shape")) shapes.push_back(parse_shape(text));
+    if (shapes.empty()) return {};
+    const auto positions = array_inputs(operation);
+    auto count = shapes.size();
+    for (std::size_t i = count; i < positions.size(); ++i)
+        if (!operation.inputs[positions[i]].optional) count = i + 1;
+    require_array_count(operation, count);
+
+    std::exception_ptr first_refusal;
+    for (auto rank = shapes.back().size() + 1; rank-- > 0;) {
+        const Shape repeated(std::span(shapes.back().data(), rank));
+        std::vector<TensorType> arrays;
+        arrays.reserve(count);
+        for (std::size_t i = 0; i < count; ++i)
+            arrays.push_back({own_dtype(operation, positions[i], dtype).value_or(dtype),
+                              i < shapes.size() ? shapes[i] : repeated});
+        auto types = input_types(operation, arrays, settings);
+        try {
+            session.runtime().requirements(operation.name, types, settings.attributes);
+            return types;
+        } catch (const InvalidArgument&) {
+            if (!first_refusal) first_refusal = std::current_exception();
+        }
+    }
+    std::rethrow_exception(first_refusal);
+}
+
+} // namespace quern::command

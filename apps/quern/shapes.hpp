@@ -1,0 +1,16 @@
+// Jobs that are given by the shapes of their inputs alone.
+#pragma once
+
+#include "session.hpp"
+#include "settings.hpp"
+
+namespace quern::command {
+
+Flag shape_flag();
+
+/// The inputs' types by `--shape`, or none without it. Those with no shape of their own get the
+/// last one or, where the contract refuses that, its leading extents.
+std::vector<TensorType> types_from_shapes(Session& session, const Operation& operation,
+                                          const Settings& settings, DType dtype);
+
+} // namespace quern::command
