@@ -42,8 +42,8 @@ bool halve_long_axes(Case& recipe) {
     constexpr Index longest_kept = 16;
     bool has_changed = false;
     for (auto& sample : recipe.inputs)
-        for (std::size_t axis = 0; axis < sample.shape.size(); ++axis)
-            if (auto& extent = sample.shape[axis]; extent > longest_kept) {
+        for (auto& extent : std::span(&sample.shape[0], sample.shape.size()))
+            if (extent > longest_kept) {
                 extent = (extent + 1) / 2;
                 has_changed = true;
             }

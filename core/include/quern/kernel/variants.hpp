@@ -46,17 +46,16 @@ template <class P> struct VariantParameter {
             return {.size = static_cast<Index>(given)};
         return {};
     }
-    static const P& replace(const P& given, const Tensor& /*copy*/) { return given; }
 };
 
 template <class T, int Rank, int Access> struct VariantParameter<Buffer<T, Rank, Access>> {
     using Passed = const Tensor&;
 
     static VariantArgument describe(const Tensor& given) { return {&given, Access}; }
-    static const Tensor& replace(const Tensor& /*given*/, const Tensor& copy) { return copy; }
 };
 
 template <class P> using Passed = typename VariantParameter<P>::Passed;
+template <class P> constexpr bool is_tensor_parameter = std::is_same_v<Passed<P>, const Tensor&>;
 
 } // namespace detail
 
@@ -95,8 +94,8 @@ public:
     TuningReport tune(detail::Passed<Parameters>... given, const Control& control = {}) const {
         const auto run = [&](std::size_t variant, std::span<const Tensor> copies) {
             [&]<std::size_t... I>(std::index_sequence<I...>) {
-                variants_[variant].run(
-                    detail::VariantParameter<Parameters>::replace(given, copies[I])...);
+                variants_[variant].run(std::get<detail::is_tensor_parameter<Parameters> ? 1 : 0>(
+                    std::tie(given, copies[I]))...);
             }(std::index_sequence_for<Parameters...>());
         };
         return chooser_.tune(describe(given...), run, control);

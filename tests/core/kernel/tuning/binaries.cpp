@@ -5,6 +5,8 @@
 #include <quern/kernel.hpp>
 #include <quern/profile.hpp>
 
+#include <future>
+#include <latch>
 #include <sys/stat.h>
 #include <thread>
 
@@ -224,6 +226,29 @@ TEST_CASE_METHOD(Forge, "processes that fill and empty one cache at once get the
         CHECK(status == 0);
     }
     for (const auto& entry : entries()) CHECK_FALSE(entry.has_extension());
+}
+
+TEST_CASE("a kernel outlives its device and eight threads start it on the next") {
+    using namespace kernel;
+    const auto name = GENERATE(from_range(KernelDevice::names()));
+    CAPTURE(name);
+    const Kernel triple{"triple", [](InOut<float> x) {
+                            const auto i = global_id();
+                            when(i < x.size(), [&] { x[i] = 3 * x[i]; });
+                        }};
+    for (int opening = 0; opening < 2; ++opening) {
+        const KernelDevice opened(name);
+        std::latch start(8);
+        std::array<std::future<float>, 8> results;
+        for (double value = 0; auto& result : results)
+            result = std::async(std::launch::async, [&, own = value++] {
+                start.arrive_and_wait();
+                const auto x = full({3}, own, f32, opened.device());
+                triple.over(3)(x);
+                return x.to_vector<float>().back();
+            });
+        for (float value = 0; auto& result : results) CHECK(result.get() == 3 * value++);
+    }
 }
 
 #ifdef QUERN_CUDA_STAND_IN_DIR

@@ -30,15 +30,17 @@ TEST_CASE("a user's own kernel takes its fastest right variant once it is tuned"
                            const auto i = global_id();
                            when(i < x.size(), [&] { y[i] = factor * x[i]; });
                        }};
-    const auto right = [&](auto x, auto y, float factor) { scale.over(x.size())(x, y, factor); };
+    const auto right = [&](const auto& x, const auto& y, float factor) {
+        scale.over(x.size())(x, y, factor);
+    };
     const Variants<In<float>, Out<float>, float> scaled{
         "test.scaled",
         {{"often",
-          [&](auto... given) {
+          [&](const auto&... given) {
               for (int i = 0; i < 50; ++i) right(given...);
           }},
-         {"idle", [](auto...) {}},
-         {"off", [&](auto x, auto y, float factor) { right(x, y, factor * 1.01F); }},
+         {"idle", [](const auto&...) {}},
+         {"off", [&](const auto& x, const auto& y, float factor) { right(x, y, factor * 1.01F); }},
          {"once", right}}};
 
     device.runtime().forget_tuning(device, "test.scaled");
@@ -74,11 +76,11 @@ TEST_CASE("tuning leaves a user's tensors alone and gives variants their layout"
         "job",
         {{"right", right},
          {"vandal",
-          [&](auto from, auto count, auto to) {
+          [&](const auto& from, const auto& count, const auto& to) {
               right(from, count, to);
               *from.template data<double>() = 0;
           }},
-         {"throws", [](auto...) { throw std::runtime_error("no luck"); }},
+         {"throws", [](const auto&...) { throw std::runtime_error("no luck"); }},
          {"also right", right}}};
     const auto report = job.tune(x, counter, y);
     CHECK(states_of(report) == "timed, failed, failed, timed");
@@ -95,7 +97,7 @@ TEST_CASE("a user's timings hold for one class of sizes and outlast the runtime"
     const Workbench bench;
     const auto make = [] {
         return Variants<In<double, 2>, int>{
-            "job", {{"slow", [](auto...) { dawdle(); }}, {"quick", [](auto...) {}}}};
+            "job", {{"slow", [](const auto&...) { dawdle(); }}, {"quick", [](const auto&...) {}}}};
     };
     make().tune(zeros({60, 60}, f64, bench.start().host()), 8);
 
@@ -129,10 +131,11 @@ TEST_CASE("variants agree within a tolerance and integers exactly") {
 
 TEST_CASE("variants need names of their own and a default that works") {
     using Job = Variants<In<double>>;
-    const auto nothing = [](auto...) {};
+    const auto nothing = [](const auto&...) {};
     CHECK_THROWS_AS(Job("job", {}), InvalidArgument);
     CHECK_THROWS_WITH(Job("job", {{"a", nothing}, {"A", nothing}}), Contains("'A'"));
-    const Job job{"job", {{"a", [](auto...) { throw ComputationFailed("no"); }}, {"b", nothing}}};
+    const Job job{"job",
+                  {{"a", [](const auto&...) { throw ComputationFailed("no"); }}, {"b", nothing}}};
     CHECK(job["B"].name == "b");
     CHECK_THROWS_WITH(job["c"], Contains("a, b"));
     const Workbench bench;

@@ -61,6 +61,19 @@ TEST_CASE("a profile holds the operations of all threads with their variants") {
           5e-3);
 }
 
+TEST_CASE("a profile holds the steps of a state") {
+    Workbench bench;
+    bench.options.profile = true;
+    bench.install("new-operations", "new-operations");
+    const auto runtime = bench.start();
+    StateHandle counter("sample.counter", {vector_on(runtime.host(), {1, 2})});
+    for (int i = 0; i < 3; ++i) counter.step("add", {1.0});
+    CHECK(counter.step("read").at(0).to_vector<double>() == Numbers{4, 5});
+    const auto profile = runtime.profile();
+    CHECK(total_of(profile, Activity::operation, "sample.counter", "slipping").count == 1);
+    CHECK(total_of(profile, Activity::operation, "sample.counter/add").count == 3);
+}
+
 TEST_CASE("a profile waits for a GPU's transfers and counts their bytes") {
     Workbench bench;
     bench.options.profile = true;

@@ -182,6 +182,22 @@ TEST_CASE("a tuned variant that does not suit a job gives way to the default") {
     CHECK((chosen.provider == "varied" && chosen.variant.empty()));
 }
 
+TEST_CASE("an operation that makes a state is tuned through its steps") {
+    Workbench bench;
+    bench.install("new-operations", "new-operations");
+    const auto runtime = bench.start();
+    TuningJob job{"sample.counter", runtime.host(), {{f64, {3}}}};
+    CHECK_THROWS_WITH(runtime.tune(job), Contains("give the job steps"));
+    job.steps = {{"add", {Sample::scalar(1)}}, {"read"}};
+    CHECK(winner_of(runtime.tune(job)) == "slipping");
+
+    // The provider miscounts above 100.
+    job.steps.insert(job.steps.begin(), {"add", {Sample::scalar(200)}});
+    CHECK(runtime.tune(job).timings.at(0).state == failed);
+    const auto chosen = runtime.explain("sample.counter", {{f64, {3}}}).chosen;
+    CHECK(chosen.value_or(Candidate{}).provider == "reference");
+}
+
 TEST_CASE("a record of another version or build or number of threads is ignored") {
     Workbench bench;
     bench.options.threads = 1;
