@@ -178,9 +178,9 @@ private:
         case QUERN_OP_MATRIX_LOAD:
             need_lines();
             need(cuda_factor_loads);
-            return message("load_factor<{}, {}>(&{}[{}], {})", immediate & QUERN_FACTOR_RIGHT,
-                           immediate / QUERN_FACTOR_COLUMN_MAJOR, operand(id, 0), operand(id, 1),
-                           operand(id, 2));
+            return message("load_factor<{}, {}, {}>(&{}[{}], {})", immediate & QUERN_FACTOR_RIGHT,
+                           immediate / QUERN_FACTOR_COLUMN_MAJOR, operand(id, 3), operand(id, 0),
+                           operand(id, 1), operand(id, 2));
         case QUERN_OP_MATRIX_MULTIPLY:
             need_lines();
             need(cuda_matrix_products);
@@ -195,9 +195,10 @@ private:
         if (instruction.opcode == QUERN_OP_BARRIER) return line("__syncthreads();");
         if (instruction.opcode == QUERN_OP_COPY) {
             need(cuda_copies);
-            return line(message("begin_copy<{}>(&{}[{}], &{}[{}]);",
+            return line(message("begin_copy<{}, {}>(&{}[{}], &{}[{}]);",
                                 instruction.type.scalar.size() * instruction.type.lanes,
-                                operand(id, 0), operand(id, 1), operand(id, 2), operand(id, 3)));
+                                operand(id, 4), operand(id, 0), operand(id, 1), operand(id, 2),
+                                operand(id, 3)));
         }
         if (instruction.opcode == QUERN_OP_AWAIT_COPIES) {
             need(cuda_copies);

@@ -1,17 +1,20 @@
 // Device functions for the instructions that CUDA has from sm_80. Another compiler than NVIDIA's
-// must bring its own.
+// must bring its own. `Offset` counts elements of shared memory. It goes into the instruction,
+// because NVRTC would compute each address anew.
 #pragma once
 
 namespace quern::kernel::ir {
 
 /// Only a copy of 16 bytes can pass the first-level cache by.
 inline constexpr const char* cuda_copies = R"cuda(#ifdef __CUDA_ARCH__
-template <int Bytes> __device__ inline void begin_copy(void* target, const void* source) {
+template <int Bytes, int Offset, class T> __device__ inline void begin_copy(T* target, const T* source) {
     const uint at = (uint)__cvta_generic_to_shared(target);
     if (Bytes == 16)
-        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(at), "l"(source));
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0+%1], [%2], 16;"
+            ::"r"(at), "n"(Offset * (int)sizeof(T)), "l"(source));
     else
-        asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(at), "l"(source), "n"(Bytes));
+        asm volatile("cp.async.ca.shared.global [%0+%1], [%2], %3;"
+            ::"r"(at), "n"(Offset * (int)sizeof(T)), "l"(source), "n"(Bytes));
 }
 template <int Pending> __device__ inline void await_copies() {
     asm volatile("cp.async.commit_group; cp.async.wait_group %0;" ::"n"(Pending) : "memory");
@@ -20,7 +23,7 @@ template <int Pending> __device__ inline void await_copies() {
 
 /// Each eight threads name the rows of an 8 x 8 block, in the order in which mma takes the blocks.
 inline constexpr const char* cuda_factor_loads = R"cuda(#ifdef __CUDA_ARCH__
-template <bool IsRight, bool IsColumnMajor>
+template <bool IsRight, bool IsColumnMajor, int Offset>
 __device__ inline Line<uint, 4> load_factor(const ushort* first, int stride) {
     const int low = threadIdx.x & 8, high = threadIdx.x >> 1 & 8;
     const int row = (threadIdx.x & 7) + (IsColumnMajor ? high : low);
@@ -28,11 +31,11 @@ __device__ inline Line<uint, 4> load_factor(const ushort* first, int stride) {
     const uint at = (uint)__cvta_generic_to_shared(first) + 2 * (row * stride + column);
     Line<uint, 4> f;
     if (IsRight == IsColumnMajor)
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-            : "=r"(f.at[0]), "=r"(f.at[1]), "=r"(f.at[2]), "=r"(f.at[3]) : "r"(at) : "memory");
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4+%5];"
+            : "=r"(f.at[0]), "=r"(f.at[1]), "=r"(f.at[2]), "=r"(f.at[3]) : "r"(at), "n"(2 * Offset) : "memory");
     else
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-            : "=r"(f.at[0]), "=r"(f.at[1]), "=r"(f.at[2]), "=r"(f.at[3]) : "r"(at) : "memory");
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4+%5];"
+            : "=r"(f.at[0]), "=r"(f.at[1]), "=r"(f.at[2]), "=r"(f.at[3]) : "r"(at), "n"(2 * Offset) : "memory");
     return f;
 }
 #endif)cuda";

@@ -118,7 +118,34 @@ private:
             throw Unavailable("kernel {}, at {}: this device has no tensor cores", source_.name,
                               place);
         }
+        if (opcode == QUERN_OP_COPY || opcode == QUERN_OP_MATRIX_LOAD) {
+            const auto [rest, offset] = with_offset(operands[1], 8);
+            instruction.operands[1] = rest;
+            instruction.operands.push_back(out_.integer(index_, offset));
+        }
         return out_.add(std::move(instruction));
+    }
+
+    /// An index as a sum of some value and a small constant, which is sought `depth` sums and
+    /// products deep. Accesses that differ only in the constant then share one address register.
+    std::pair<Id, std::uint64_t> with_offset(Id index, int depth) {
+        constexpr std::uint64_t limit = 1U << 18U;
+        const auto small = [&](Id id) {
+            return std::min(out_.constant(id).value_or(limit), limit);
+        };
+        if (const auto value = small(index); value < limit) return {out_.integer(index_, 0), value};
+        const auto opcode = out_.program()[index].opcode;
+        if (depth == 0 || (opcode != QUERN_OP_ADD && opcode != QUERN_OP_MULTIPLY))
+            return {index, 0};
+
+        const auto operands = out_.program()[index].operands;
+        const auto [left, in_left] = with_offset(operands[0], depth - 1);
+        const auto [right, in_right] = opcode == QUERN_OP_ADD
+                                           ? with_offset(operands[1], depth - 1)
+                                           : std::pair(operands[1], small(operands[1]));
+        const auto offset = opcode == QUERN_OP_ADD ? in_left + in_right : in_left * in_right;
+        if (offset == 0 || offset >= limit) return {index, 0};
+        return {out_.apply(opcode, left, right), offset};
     }
 
     Id single(Instruction instruction) {

@@ -52,7 +52,8 @@ struct Specialisation {
 /// its real number of bits, and plain C gives each instruction its meaning: no divisor is 0 or
 /// overflows, shift counts and casts from floating point are in range, and nothing is cast to bool.
 /// Every PARAMETER and BUFFER is kept. Constants hold their value cut to their type, then
-/// sign-extended.
+/// sign-extended. COPY and MATRIX_LOAD end in one more operand: a constant to add to their index in
+/// shared memory.
 Program lower(const Program& program, const Abilities& abilities,
               const Specialisation& specialisation);
 

@@ -26,7 +26,8 @@ inline Copies& own_copies() {
 
 } // namespace stand_in
 
-template <int Bytes> void begin_copy(void* target, const void* source) {
+template <int Bytes, int Offset, class T> void begin_copy(T* target, const T* source) {
+    target += Offset;
     auto& copies = stand_in::own_copies();
     if (((size_t)target | (size_t)source) % Bytes != 0) __trap();
     if (copies.begun - copies.arrived == copies.most) __trap();
@@ -46,8 +47,9 @@ template <int Pending> void await_copies() {
 template <class T, int N> struct Line;
 
 /// The order within a factor is the device's own: here thread t holds half of row t / 2.
-template <bool IsRight, bool IsColumnMajor, class Factor = Line<unsigned, 4>>
+template <bool IsRight, bool IsColumnMajor, int Offset, class Factor = Line<unsigned, 4>>
 Factor load_factor(const unsigned short* first, int stride) {
+    first += Offset;
     if ((size_t)first % 16 != 0 || stride % 8 != 0) __trap();
     if (__shfl_sync(~0U, (size_t)(first + stride), 0) != (size_t)(first + stride)) __trap();
     struct {
@@ -60,7 +62,8 @@ Factor load_factor(const unsigned short* first, int stride) {
     return stand_in::bits_as<Factor>(held);
 }
 
-template <bool IsBfloat, class Factor, class Sums> Sums multiply_factors(Factor a, Factor b, Sums c) {
+template <bool IsBfloat, class Factor, class Sums>
+Sums multiply_factors(Factor a, Factor b, Sums c) {
     static float factors[32][2][256];
     auto& [left, right] = factors[stand_in::thread_number() / 32];
     const unsigned lane = stand_in::self->lane;
