@@ -52,7 +52,7 @@ TEST_CASE("every provider on a software device passes the cases of the other typ
     const Runtime runtime;
     const auto devices = devices_of_kind(runtime, DeviceKind::software);
     SKIP_UNLESS(!devices.empty(), "no software driver, such as PoCL, is installed");
-    check_devices(runtime, devices, {f64, c64, c128});
+    check_devices(runtime, devices, {f64, c64, c128, f16, bf16});
 }
 
 } // namespace quern::testing

@@ -35,6 +35,16 @@ TEST_CASE("the product takes each form of its factors") {
     CHECK(c.to_vector<Complex>() == Complexes{2. + 3i, 2. + 6i, -2. + 15i, 2. + 18i});
 }
 
+TEST_CASE("the product of f16 or bf16 is rounded only at the end") {
+    const auto dtype = GENERATE(f16, bf16);
+    // In 16 bits, a running sum of ones stops at 2048 or 256, and 384 * 384 overflows f16.
+    const auto many = ones({4096}, dtype);
+    CHECK(dense::matmul(many, many, {}, on_reference).item<double>() == 4096);
+    const auto large = full({1}, 384.0, dtype);
+    CHECK(dense::matmul(large, large, {.alpha = full({}, 0.25, dtype)}, on_reference)
+              .item<double>() == 36864);
+}
+
 TEST_CASE("a vector factor drops its axis") {
     const auto a = Tensor::from<double>({1, 2, 3, 4, 5, 6}, {2, 3});
     const auto x = Tensor::from<double>({1, 0, -1}, {3});

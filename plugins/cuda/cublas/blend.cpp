@@ -3,7 +3,24 @@
 namespace quern::cuda {
 namespace {
 
-constexpr std::string_view blend_source = R"(
+constexpr std::string_view blend_source = R"cuda(
+struct Half { unsigned short bits; };
+struct Bfloat { unsigned short bits; };
+
+#ifdef __CUDA_ARCH__
+__device__ float from_half(unsigned short x) { float y; asm("cvt.f32.f16 %0, %1;" : "=f"(y) : "h"(x)); return y; }
+__device__ unsigned short to_half(float x) { unsigned short y; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(y) : "f"(x)); return y; }
+#endif
+__device__ Real get(Real x) { return x; }
+__device__ Real get(Half x) { return from_half(x.bits); }
+__device__ Real get(Bfloat x) { return __int_as_float(unsigned(x.bits) << 16); }
+__device__ void put(Real& target, Real x) { target = x; }
+__device__ void put(Half& target, float x) { target.bits = to_half(x); }
+__device__ void put(Bfloat& target, float x) {
+    const unsigned bits = __float_as_int(x);
+    target.bits = x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
 struct Coefficient { double re, im; const void* address; int is_double, is_complex; };
 struct Axis { long long extent, target_stride, source_stride; };
 struct Walk { Axis axes[MAX_AXES]; long long rank, count, is_conjugated; };
@@ -15,15 +32,16 @@ __device__ Real part(const Coefficient& c, int i) {
     return c.is_double ? Real(((const double*)c.address)[i]) : Real(((const float*)c.address)[i]);
 }
 
-__device__ Number scaled(const Coefficient& c, const Real* x, bool is_conjugated) {
+template <class Part>
+__device__ Number scaled(const Coefficient& c, const Part* x, bool is_conjugated) {
     const Real re = part(c, 0), im = part(c, 1);
     if (re == 0 && im == 0) return {0, 0};
-    const Number z{x[0], PARTS == 1 ? 0 : is_conjugated ? -x[1] : x[1]};
+    const Number z{get(x[0]), PARTS == 1 ? 0 : is_conjugated ? -get(x[1]) : get(x[1])};
     if (im == 0) return {re * z.re, re * z.im};
     return {re * z.re - im * z.im, re * z.im + im * z.re};
 }
 
-extern "C" __global__ void blend(Real* target, const Real* source, const Walk walk,
+extern "C" __global__ void blend(TARGET* target, const SOURCE* source, const Walk walk,
                                  const Coefficient alpha, const Coefficient beta) {
     const long long step = (long long)gridDim.x * blockDim.x;
     for (long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x; i < walk.count; i += step) {
@@ -35,14 +53,14 @@ extern "C" __global__ void blend(Real* target, const Real* source, const Walk wa
             from += index * walk.axes[a].source_stride;
             rest = outer;
         }
-        Real* x = target + to * PARTS;
+        TARGET* x = target + to * PARTS;
         const Number added = scaled(alpha, source + from * PARTS, walk.is_conjugated);
         const Number kept = scaled(beta, x, false);
-        x[0] = added.re + kept.re;
-        if (PARTS == 2) x[1] = added.im + kept.im;
+        put(x[0], added.re + kept.re);
+        if (PARTS == 2) put(x[1], added.im + kept.im);
     }
 }
-)";
+)cuda";
 
 constexpr std::size_t max_axes = QUERN_MAX_RANK + 2;
 
@@ -73,17 +91,22 @@ Coefficient Coefficient::of(const Call& call, std::size_t input) {
     if (operand.is_present() && !operand.is_on_host() &&
         (dtype.real() == f32 || dtype.real() == f64))
         return {{}, operand.data<void>(), dtype.real() == f64, dtype.is_complex()};
-    return {call.scalar<std::complex<double>>(input, 1.0)};
+    return {dense::scalar_input<std::complex<double>>(call, input, 1.0)};
 }
 
-KernelHandle blend_kernel(LentContext context, DType dtype) {
-    return context.compile(message("typedef {} Real;\nconst int PARTS = {}, MAX_AXES = {};\n{}",
-                                   dtype.real() == f32 ? "float" : "double",
-                                   dtype.is_complex() ? 2 : 1, max_axes, blend_source),
+KernelHandle blend_kernel(LentContext context, DType target, DType source) {
+    const auto part = [](DType dtype) {
+        return dtype == f16 ? "Half" : dtype == bf16 ? "Bfloat" : "Real";
+    };
+    return context.compile(message("typedef {} Real;\n#define TARGET {}\n#define SOURCE {}\n"
+                                   "const int PARTS = {}, MAX_AXES = {};\n{}",
+                                   target.real() == f64 ? "double" : "float", part(target),
+                                   part(source), target.is_complex() ? 2 : 1, max_axes,
+                                   blend_source),
                            "blend");
 }
 
-void run_blend(const Call& call, DType dtype, const Blend& blend) {
+void run_blend(const Call& call, const Blend& blend) {
     const auto& to = blend.target.layout;
     const auto& from = blend.source.layout;
     Walk walk{.is_conjugated = from.is_conjugated};
@@ -94,7 +117,7 @@ void run_blend(const Call& call, DType dtype, const Blend& blend) {
 
     constexpr Index group = 256;
     const auto groups = std::min<Index>((walk.count + group - 1) / group, 1 << 16);
-    call.launch(blend_kernel(call.context(), dtype),
+    call.launch(blend_kernel(call.context(), blend.target.dtype, blend.source.dtype),
                 linear_grid(static_cast<std::uint64_t>(groups), group),
                 {bind_value(blend.target.first), bind_value(blend.source.first), bind_value(walk),
                  bind_value(blend.alpha), bind_value(blend.beta)});

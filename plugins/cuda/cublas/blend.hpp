@@ -11,13 +11,15 @@ struct Coefficient {
     std::int32_t is_double = 0;
     std::int32_t is_complex = 0;
 
-    /// The call's scalar input, or 1. It waits for the device only for an integer that lies there.
+    /// The call's scalar input, or 1. It waits for the device only for an integer, f16 or bf16 that
+    /// lies there.
     static Coefficient of(const Call& call, std::size_t input);
 };
 
 /// A batch of matrices on the device.
 struct Matrices {
     void* first;
+    DType dtype;
     const dense::MatrixLayout& layout;
 };
 
@@ -33,11 +35,12 @@ struct Blend {
     Coefficient beta{};
 };
 
-/// Compiled at the first call; the host remembers it.
-KernelHandle blend_kernel(LentContext context, DType dtype);
+/// Compiled at the first call; the host remembers it. The source has the target's type, or f32 for
+/// a target of 16 bits.
+KernelHandle blend_kernel(LentContext context, DType target, DType source);
 
 /// Queues it. There is at least one element. A batch axis along which the target does not move is
 /// walked once.
-void run_blend(const Call& call, DType dtype, const Blend& blend);
+void run_blend(const Call& call, const Blend& blend);
 
 } // namespace quern::cuda

@@ -37,7 +37,11 @@ HandlePool::Handle HandlePool::create() const {
     cublasHandle_t handle = nullptr;
     cublas().check(cublas().cublasCreate(&handle),
                    "start on a driver for CUDA " + version_text(driver().version));
-    return {handle, {context_}};
+    Handle owned(handle, {context_});
+    cublas().check(
+        cublas().cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+        "keep its sums in f32");
+    return owned;
 }
 
 void HandlePool::Destroy::operator()(cublasHandle_t handle) const {

@@ -14,6 +14,7 @@ struct Cublas {
     QUERN_CUDA_FUNCTION(cublasCreate);
     QUERN_CUDA_FUNCTION(cublasDestroy);
     QUERN_CUDA_FUNCTION(cublasSetStream);
+    QUERN_CUDA_FUNCTION(cublasSetMathMode);
     QUERN_CUDA_FUNCTION(cublasGetStatusString);
     QUERN_CUDA_FUNCTION(cublasGemmEx_64);
     QUERN_CUDA_FUNCTION(cublasGemmStridedBatchedEx_64);
@@ -25,8 +26,8 @@ struct Cublas {
 /// Opens the library at the first call, which takes up to seconds.
 const Cublas& cublas();
 
-/// A context's cuBLAS handles: as many as threads have needed at once. They stay in the default
-/// modes, so scalars are on the host and f32 is never rounded to TF32.
+/// A context's cuBLAS handles: as many as threads have needed at once. Scalars are on the host,
+/// f32 is never rounded to TF32, and partial sums are never rounded to 16 bits.
 class HandlePool {
     struct Destroy {
         CUcontext context;

@@ -1,4 +1,5 @@
 #include "dense/operations/operations.hpp"
+#include "dense/reference/elements.hpp"
 #include "dense/reference/reference.hpp"
 
 #include <quern/dense/matmul_layout.hpp>
@@ -49,13 +50,23 @@ std::vector<TensorType> infer_matmul(const Request& request) {
 
 // The bound for an inner product in any order of summation (Higham, Accuracy and Stability of
 // Numerical Algorithms, sections 3.1 and 3.6), with the reference's own error allowed for.
-template <class T> void bound_products(const Request& request, const Call& call, double* bound) {
+// f16 and bf16 have that of f32, and one unit in their last place for the rounding at the end.
+template <class Elements>
+void bound_products(const Elements& elements, const Request& request, const Call& call,
+                    double* bound) {
+    using T = typename Elements::Stored;
+    using Scalar = typename Elements::Scalar;
+    const auto dtype = request.dtype();
     const auto layout = matmul_layout(request);
-    const auto [alpha, beta] = matmul_coefficients<T>(call);
-    const double factor = static_cast<double>(layout.k + 8) * request.dtype().epsilon();
-    const auto size = [](T z) { return double{std::abs(std::real(z)) + std::abs(std::imag(z))}; };
+    const auto [alpha, beta] = matmul_coefficients<Scalar>(call);
+    const double factor = static_cast<double>(layout.k + 8) * dtype_of<Scalar>.epsilon();
+    const auto size = [](typename Elements::Wide z) {
+        return std::abs(std::real(z)) + std::abs(std::imag(z));
+    };
+    const auto size_of = [&](T element) { return size(elements.widen(element)); };
     const double underflow = static_cast<double>(layout.k + 2) * (1 + size(alpha)) *
-                             std::numeric_limits<decltype(std::real(alpha))>::min();
+                                 std::numeric_limits<decltype(std::real(alpha))>::min() +
+                             (dtype == f16 ? 0x1p-24 : 0);
     Index position = 0;
     for (Index item = 0; item < layout.batch_count(); ++item) {
         const T* a = call.input(0).data<T>() + layout.offset(layout.a, item);
@@ -64,12 +75,15 @@ template <class T> void bound_products(const Request& request, const Call& call,
             call.report(1);
             for (Index j = 0; j < layout.n; ++j, ++position) {
                 double sum = 0;
-                for (Index p = 0; p < layout.k && alpha != T{}; ++p)
-                    sum += size(a[i * layout.a.row_stride + p * layout.a.column_stride]) *
-                           size(b[p * layout.b.row_stride + j * layout.b.column_stride]);
+                for (Index p = 0; p < layout.k && alpha != Scalar{}; ++p)
+                    sum += size_of(a[i * layout.a.row_stride + p * layout.a.column_stride]) *
+                           size_of(b[p * layout.b.row_stride + j * layout.b.column_stride]);
                 sum *= size(alpha);
-                if (beta != T{}) sum += size(beta) * size(call.input(2).at<T>(position));
+                if (beta != Scalar{}) sum += size(beta) * size_of(call.input(2).at<T>(position));
                 bound[position] = factor * sum + underflow;
+                if (is_float16(dtype))
+                    bound[position] += dtype.epsilon() *
+                                       (bound[position] + size_of(call.output(0).at<T>(position)));
             }
         }
     }
@@ -93,6 +107,13 @@ std::vector<Case> matmul_cases(DType dtype) {
         {"one by one", {matrix({1, 1}), matrix({1, 1})}},
         {"odd sizes", {matrix({67, 131}), matrix({131, 45})}},
         {"several tiles", {matrix({257, 96}), matrix({96, 260})}},
+        {"whole lines",
+         {matrix({136, 72}), matrix({72, 40}), matrix({136, 40}), number(2), number(-1)}},
+        {"whole lines, both adjoint",
+         {matrix({2, 72, 40}), matrix({2, 24, 72})},
+         {transpose_a, conjugate_a, transpose_b, conjugate_b}},
+        {"few tiles, long inner axis",
+         {matrix({24, 4200}), matrix({4200, 24}), matrix({24, 24}), matrix({}), matrix({})}},
         {"long inner axis", {matrix({3, 5000}), matrix({5000, 2})}},
         {"outer product", {matrix({33, 1}), matrix({1, 17})}},
         {"matrix times vector", {matrix({19, 23}), matrix({23})}},
@@ -146,14 +167,15 @@ Operation matmul_operation() {
                        {"transpose_b", false},
                        {"conjugate_a", false},
                        {"conjugate_b", false}},
-        .dtypes = {f32, f64, c64, c128},
+        .dtypes = {f32, f64, c64, c128, f16, bf16},
         .infer = infer_matmul,
         .reference = reference_matmul,
         .cases = matmul_cases,
         .error_bound =
             [](const Request& request, const Call& call, std::size_t, std::span<double> bounds) {
-                visit_inexact(request.dtype(),
-                              [&]<class T>(T) { bound_products<T>(request, call, bounds.data()); });
+                visit_elements(request.dtype(), [&](auto elements) {
+                    bound_products(elements, request, call, bounds.data());
+                });
             },
         .flops =
             [](const Request& request) {

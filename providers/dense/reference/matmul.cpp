@@ -1,3 +1,4 @@
+#include "dense/reference/elements.hpp"
 #include "dense/reference/reference.hpp"
 
 #include <quern/dense/matmul_layout.hpp>
@@ -5,11 +6,13 @@
 namespace quern::dense {
 namespace {
 
-template <class T> void multiply(const MatmulLayout& layout, const Call& call) {
-    using Wide = std::conditional_t<is_complex_v<T>, std::complex<double>, double>;
-    const auto [alpha, beta] = matmul_coefficients<T>(call);
-    const auto element = [](const T* matrix, const MatrixLayout& in, Index row, Index column) {
-        const Wide value = matrix[row * in.row_stride + column * in.column_stride];
+template <class Elements>
+void multiply(const Elements& elements, const MatmulLayout& layout, const Call& call) {
+    using T = typename Elements::Stored;
+    using Wide = typename Elements::Wide;
+    const auto [alpha, beta] = matmul_coefficients<typename Elements::Scalar>(call);
+    const auto element = [&](const T* matrix, const MatrixLayout& in, Index row, Index column) {
+        const Wide value = elements.widen(matrix[row * in.row_stride + column * in.column_stride]);
         return in.is_conjugated ? convert<Wide>(std::conj(value)) : value;
     };
     const auto rows = static_cast<double>(layout.batch_count() * layout.m);
@@ -21,12 +24,12 @@ template <class T> void multiply(const MatmulLayout& layout, const Call& call) {
             call.report(static_cast<double>(item * layout.m + i) / rows);
             for (Index j = 0; j < layout.n; ++j) {
                 Wide sum{};
-                if (alpha != T{})
+                if (Wide(alpha) != Wide{})
                     for (Index p = 0; p < layout.k; ++p)
                         sum += element(a, layout.a, i, p) * element(b, layout.b, p, j);
                 sum *= Wide(alpha);
-                if (beta != T{}) sum += Wide(beta) * element(x, layout.x, i, j);
-                x[i * layout.x.row_stride + j * layout.x.column_stride] = convert<T>(sum);
+                if (Wide(beta) != Wide{}) sum += Wide(beta) * element(x, layout.x, i, j);
+                x[i * layout.x.row_stride + j * layout.x.column_stride] = elements.round(sum);
             }
         }
     }
@@ -35,9 +38,10 @@ template <class T> void multiply(const MatmulLayout& layout, const Call& call) {
 } // namespace
 
 std::unique_ptr<Plan> reference_matmul(const Request& request) {
-    return visit_inexact(request.dtype(), [&]<class T>(T) {
-        return make_plan(
-            [layout = matmul_layout(request)](const Call& call) { multiply<T>(layout, call); });
+    return visit_elements(request.dtype(), [&](auto elements) {
+        return make_plan([elements, layout = matmul_layout(request)](const Call& call) {
+            multiply(elements, layout, call);
+        });
     });
 }
 

@@ -44,7 +44,7 @@ TEST_CASE("the real NVRTC compiles the kernels of cublas for sm_80 and sm_90") {
     const auto device = CudaStandIn::runtime({"cuda", "cublas"}).device("cuda:0");
     const TemporaryFolder sources;
     const ScopedVariable folder("CUDA_STAND_IN_SOURCES", sources.path());
-    for (const auto dtype : {f32, f64, c64, c128})
+    for (const auto dtype : {f32, f64, c64, c128, f16, bf16})
         dense::matmul(Tensor::empty({1, 0}, dtype, device), Tensor::empty({0, 1}, dtype, device));
     int count = 0;
     for (const auto& file : std::filesystem::directory_iterator(sources.path())) {
@@ -54,7 +54,7 @@ TEST_CASE("the real NVRTC compiles the kernels of cublas for sm_80 and sm_90") {
         require_cubins(source.str(), "blend");
         ++count;
     }
-    CHECK(count == 4);
+    CHECK(count == 6);
 }
 
 TEST_CASE("the real NVRTC gives PTX for a later device and a log for an error") {

@@ -16,7 +16,8 @@ struct Product {
 };
 
 /// alpha·A·B, by NumPy's rules: axes before the last two are batches and broadcast, and a vector
-/// gives a result without that axis. A and B have one type: f32, f64, c64 or c128.
+/// gives a result without that axis. A and B have one type: f32, f64, c64, c128, or f16 or
+/// bf16, whose sums are taken in f32.
 Tensor matmul(const Tensor& a, const Tensor& b, const Product& product = defaults<Product>(),
               const CallOptions& options = defaults<CallOptions>());
 

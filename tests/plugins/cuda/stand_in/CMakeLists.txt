@@ -32,5 +32,5 @@ set_target_properties(stand-in-nvrtc PROPERTIES LINK_DEPENDS "${device_headers}"
 
 if(TARGET quern-cublas)
   add_stand_in(cublas ${QUERN_CUDA_MAJOR} cublas.cpp)
-  target_link_libraries(stand-in-cublas PRIVATE stand-in-cuda)
+  target_link_libraries(stand-in-cublas PRIVATE stand-in-cuda quern_core_headers)
 endif()

@@ -1,6 +1,8 @@
 // libcublas: the matrix product alone, in plain loops, with the real one's rules for arguments.
 #include "machine.hpp"
 
+#include <quern/float16.hpp>
+
 #include <cublas_v2.h>
 
 #include <array>
@@ -19,6 +21,15 @@ cublasStatus_t status_of(CUresult result) {
     return result == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
+template <bool IsBfloat> struct Float16 {
+    static constexpr quern::DType dtype = IsBfloat ? quern::bf16 : quern::f16;
+
+    Float16(float value) : bits(quern::to_float16(value, dtype)) {}
+    operator float() const { return quern::from_float16(bits, dtype); }
+
+    std::uint16_t bits;
+};
+
 /// A batch of column-major matrices, `rows` x `columns` after the operation.
 struct Factor {
     const void* first;
@@ -32,7 +43,7 @@ struct Factor {
     }
     template <class T> T at(std::int64_t item, std::int64_t i, std::int64_t j) const {
         const T value = *address<T>(item, i, j);
-        if constexpr (!std::is_floating_point_v<T>)
+        if constexpr (quern::is_complex_v<T>)
             if (operation == CUBLAS_OP_C) return std::conj(value);
         return value;
     }
@@ -45,19 +56,20 @@ struct Factor {
     }
 };
 
-template <class T>
+/// T is the type of the sums.
+template <class T, class In = T, class Out = In>
 std::function<void()> product(const Device& device, Factor a, Factor b, Factor c, const void* alpha,
                               const void* beta) {
     return
         [=, &device, scale = *static_cast<const T*>(alpha), keep = *static_cast<const T*>(beta)] {
-            const std::array opened{a.open<T>(device), b.open<T>(device), c.open<T>(device)};
+            const std::array opened{a.open<In>(device), b.open<In>(device), c.open<Out>(device)};
             for (std::int64_t item = 0; item < c.count; ++item)
                 for (std::int64_t j = 0; j < c.columns; ++j)
                     for (std::int64_t i = 0; i < c.rows; ++i) {
                         T sum{};
                         for (std::int64_t p = 0; p < a.columns; ++p)
-                            sum += a.at<T>(item, i, p) * b.at<T>(item, p, j);
-                        T& x = *c.address<T>(item, i, j);
+                            sum += a.at<In>(item, i, p) * b.at<In>(item, p, j);
+                        Out& x = *c.address<Out>(item, i, j);
                         x = keep == T{} ? scale * sum : scale * sum + keep * x;
                     }
         };
@@ -84,6 +96,11 @@ cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
     return CUBLAS_STATUS_SUCCESS;
 }
 
+cublasStatus_t cublasSetMathMode(cublasHandle_t /*handle*/, cublasMath_t mode) {
+    return mode == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION ? CUBLAS_STATUS_SUCCESS
+                                                                    : CUBLAS_STATUS_INVALID_VALUE;
+}
+
 cublasStatus_t cublasGemmStridedBatchedEx_64(
     cublasHandle_t handle, cublasOperation_t a_operation, cublasOperation_t b_operation, int64_t m,
     int64_t n, int64_t k, const void* alpha, const void* a, cudaDataType a_type, int64_t a_leading,
@@ -92,13 +109,19 @@ cublasStatus_t cublasGemmStridedBatchedEx_64(
     int64_t count, cublasComputeType_t precision, cublasGemmAlgo_t /*algorithm*/) {
     return status_of(call_in_context([&](Device& device) {
         const bool is_wide = type == CUDA_R_64F || type == CUDA_C_64F;
-        if (handle->device != &device || a_type != type || b_type != type ||
+        const bool widens = (a_type == CUDA_R_16F || a_type == CUDA_R_16BF) && type == CUDA_R_32F;
+        if (handle->device != &device || (a_type != type && !widens) || b_type != a_type ||
             precision != (is_wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F))
             throw Refusal{CUDA_ERROR_INVALID_VALUE, "cuBLAS got the wrong context or types"};
-        const auto make = type == CUDA_R_32F   ? product<float>
-                          : type == CUDA_R_64F ? product<double>
-                          : type == CUDA_C_32F ? product<std::complex<float>>
-                                               : product<std::complex<double>>;
+        const auto make =
+            a_type == CUDA_R_16F
+                ? (widens ? product<float, Float16<false>, float> : product<float, Float16<false>>)
+            : a_type == CUDA_R_16BF
+                ? (widens ? product<float, Float16<true>, float> : product<float, Float16<true>>)
+            : type == CUDA_R_32F ? product<float>
+            : type == CUDA_R_64F ? product<double>
+            : type == CUDA_C_32F ? product<std::complex<float>>
+                                 : product<std::complex<double>>;
         device.stream(handle->stream)
             .pending.push_back(make(device, {a, a_operation, m, k, a_leading, a_stride, count},
                                     {b, b_operation, k, n, b_leading, b_stride, count},

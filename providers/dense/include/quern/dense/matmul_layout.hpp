@@ -1,7 +1,7 @@
 // For providers of dense.matmul: X = alpha·A·B + beta·X, where X holds C when the run begins.
 #pragma once
 
-#include <quern/call.hpp>
+#include <quern/dense/scalars.hpp>
 #include <quern/request.hpp>
 
 namespace quern::dense {
@@ -47,7 +47,8 @@ template <class T> struct Coefficients {
 };
 
 template <class T> Coefficients<T> matmul_coefficients(const Call& call) {
-    return {call.scalar<T>(3, T(1)), call.input(2).is_present() ? call.scalar<T>(4, T(1)) : T(0)};
+    return {scalar_input(call, 3, T(1)),
+            call.input(2).is_present() ? scalar_input(call, 4, T(1)) : T(0)};
 }
 
 namespace detail {
