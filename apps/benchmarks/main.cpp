@@ -17,13 +17,15 @@ constexpr std::array rows{
     Row{"dispatch", "a small product with its plan cached, against the direct call", dispatch_row},
     Row{"startup", "a small job from the command line, against importing NumPy", startup_row},
     Row{"matmul", "the 2048 x 2048 product in f32, against OpenBLAS called directly", matmul_row},
+    Row{"portable-matmul", "the same by the portable kernel", portable_matmul_row},
+    Row{"opencl-matmul", "the same on OpenCL, against CLBlast", opencl_matmul_row},
     Row{"nbody", "direct gravity of 16,384 bodies, against REBOUND and plain loops", nbody_row},
 };
 
 void print_usage(std::ostream& out) {
     out << "Usage: quern-benchmarks [ROW...]\n\nCompares quern with its peers. The rows:\n";
     for (const auto& row : rows)
-        out << "  " << row.name << std::string(12 - row.name.size(), ' ') << row.job << '\n';
+        out << "  " << row.name << std::string(18 - row.name.size(), ' ') << row.job << '\n';
     out << "\nQUERN_BENCH_PYTHON names the Python that has the peers from PyPI.\n";
 }
 

@@ -9,6 +9,8 @@ namespace quern::benchmarks {
 void dispatch_row(Scoreboard& scores);
 void startup_row(Scoreboard& scores);
 void matmul_row(Scoreboard& scores);
+void portable_matmul_row(Scoreboard& scores);
+void opencl_matmul_row(Scoreboard& scores);
 void nbody_row(Scoreboard& scores);
 
 } // namespace quern::benchmarks

@@ -19,6 +19,7 @@ int main(int count, char** arguments) try {
         device.trim_pool();
     };
     attempt("Matrix products", [&] { time_products(device, size); });
+    attempt("Portable matrix products", [&] { time_portable_products(device, size); });
     attempt("Transfers", [&] { time_transfers(device, 256 << 20); });
     attempt("Errors", [&] { provoke_errors(device); });
     attempt("Queues", [&] { hand_over_between_queues(device, size / 2); });

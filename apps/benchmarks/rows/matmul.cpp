@@ -1,11 +1,14 @@
 #include "benchmarks/rows.hpp"
 
-#ifdef QUERN_HAS_OPENBLAS
-
+#include <quern/abi/kernel.h>
 #include <quern/dense.hpp>
 #include <quern/run_case.hpp>
 
+#ifdef QUERN_HAS_OPENBLAS
 #include <cblas.h>
+#endif
+
+#include <thread>
 
 namespace quern::benchmarks {
 namespace {
@@ -34,42 +37,108 @@ double product_error(const Tensor& a, const Tensor& b, const Tensor& x) {
     return worst;
 }
 
-} // namespace
+/// Two sides multiply the same factors, each into its own result.
+struct ProductRace {
+    static constexpr Index n = matrix_size;
 
-void matmul_row(Scoreboard& scores) {
+    explicit ProductRace(const Device& device)
+        : a(make_sample({f32, {n, n}}, device, 1).tensor()),
+          b(make_sample({f32, {n, n}}, device, 2).tensor()), theirs(zeros({n, n}, f32, device)),
+          ours(zeros({n, n}, f32, device)) {}
+
+    Side by_provider(const Tensor& x, const std::string& provider) const {
+        return timed([this, x, provider] {
+            dense::matmul_into(x, a, b, {}, 0.0, {.provider = provider});
+            x.device().synchronize();
+        });
+    }
+
+    /// Reports both speeds, and returns ours over theirs.
+    double run(const Scoreboard& scores, const std::string& peer, const Side& their_side,
+               const std::string& name, const Side& our_side, int rounds) const {
+        const auto seconds = best_times({their_side, our_side}, rounds);
+        for (int side = 0; const auto& x : {theirs, ours}) {
+            const auto& who = side == 0 ? peer : name;
+            require_accuracy(
+                who, product_error(a.to_device("cpu"), b.to_device("cpu"), x.to_device("cpu")),
+                8 * f32.epsilon());
+            scores.figure(who, 2e-9 * n * n * n / seconds[side++], "GFLOP/s");
+        }
+        return seconds[0] / seconds[1];
+    }
+
+    Tensor a;
+    Tensor b;
+    Tensor theirs;
+    Tensor ours;
+};
+
+#ifdef QUERN_HAS_OPENBLAS
+
+std::string openblas_kernels() { return openblas_get_corename(); }
+
+/// An empty `pin` leaves the choice of the provider to quern.
+double against_openblas(const Scoreboard& scores, const Runtime& runtime, const std::string& name,
+                        const std::string& pin) {
     constexpr int n = matrix_size;
-    const Runtime runtime;
-    const auto cpu = runtime.device("cpu");
-    const auto a = make_sample({f32, {n, n}}, cpu, 1).tensor();
-    const auto b = make_sample({f32, {n, n}}, cpu, 2).tensor();
-    const auto theirs = zeros({n, n}, f32, cpu);
-    const auto ours = zeros({n, n}, f32, cpu);
-
+    const ProductRace race(runtime.host());
     openblas_set_num_threads(runtime.threads());
     const auto direct = [&] {
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a.data<float>(), n,
-                    b.data<float>(), n, 0, theirs.data<float>(), n);
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, race.a.data<float>(), n,
+                    race.b.data<float>(), n, 0, race.theirs.data<float>(), n);
     };
-    const auto seconds =
-        best_times({timed(direct), timed([&] { dense::matmul_into(ours, a, b); })}, 30);
-    require_provider(runtime, "dense.matmul", "openblas");
-    require_accuracy("OpenBLAS", product_error(a, b, theirs), 8 * f32.epsilon());
-    require_accuracy("quern", product_error(a, b, ours), 8 * f32.epsilon());
-
-    const double gigaflops = 2e-9 * n * n * n;
-    scores.figure(
-        message("cblas_sgemm, {} kernels, {} threads", openblas_get_corename(), runtime.threads()),
-        gigaflops / seconds[0], "GFLOP/s");
-    scores.figure("quern, openblas", gigaflops / seconds[1], "GFLOP/s");
-    scores.judge("quern / OpenBLAS", seconds[0] / seconds[1], "x", at_least(0.98));
+    // OpenBLAS's threads spin for a while after a call, on the cores that quern's pool needs.
+    const auto ours = [&, side = race.by_provider(race.ours, pin)] {
+        if (!pin.empty()) std::this_thread::sleep_for(std::chrono::milliseconds(150));
+        return side();
+    };
+    return race.run(
+        scores,
+        message("cblas_sgemm, {} kernels, {} threads", openblas_kernels(), runtime.threads()),
+        timed(direct), name, ours, 30);
 }
-
-} // namespace quern::benchmarks
 
 #else
 
-void quern::benchmarks::matmul_row(Scoreboard& /*scores*/) {
+std::string openblas_kernels() { return {}; }
+
+double against_openblas(const Scoreboard&, const Runtime&, const std::string&, const std::string&) {
     throw Unavailable("OpenBLAS is not installed");
 }
 
 #endif
+
+} // namespace
+
+void matmul_row(Scoreboard& scores) {
+    const Runtime runtime;
+    const double ratio = against_openblas(scores, runtime, "quern, openblas", "");
+    require_provider(runtime, "dense.matmul", "openblas");
+    scores.judge("quern / OpenBLAS", ratio, "x", at_least(0.98));
+}
+
+void portable_matmul_row(Scoreboard& scores) {
+    const Runtime runtime;
+    const auto* builder =
+        static_cast<const quern_kernel_builder*>(runtime.host().lend().context.native("kernels/1"));
+    const auto bits = 32 * builder->subgroup_size;
+    const double ratio = against_openblas(
+        scores, runtime, message("quern, portable, {}-bit vectors", bits), "portable");
+    const auto kernels = openblas_kernels();
+    if (bits == 512 && kernels != "SkylakeX" && kernels != "Cooperlake" &&
+        kernels != "SapphireRapids")
+        throw Unavailable(
+            "only quern used AVX-512; set OPENBLAS_CORETYPE=SkylakeX or QUERN_SIMD=avx2");
+    scores.judge("portable / OpenBLAS", ratio, "x", at_least(0.6));
+}
+
+void opencl_matmul_row(Scoreboard& scores) {
+    const auto device = Runtime().device("opencl");
+    const ProductRace race(device);
+    const double ratio = race.run(scores, message("CLBlast on {}", device.id()),
+                                  race.by_provider(race.theirs, "clblast"), "quern, portable",
+                                  race.by_provider(race.ours, "portable"), 6);
+    scores.judge("portable / CLBlast", ratio, "x", at_least(1.5));
+}
+
+} // namespace quern::benchmarks
