@@ -1,6 +1,7 @@
 add_library(quern_compiled OBJECT
   c_compiler.cpp
   c_definitions.cpp
+  c_entry.cpp
   c_functions.cpp
   c_maths.cpp
   c_source.cpp

@@ -44,8 +44,9 @@ std::string first_error(const ChildResult& result) {
     const auto named = std::ranges::find_if(
         lines, [](const auto& line) { return line.find("error") != std::string::npos; });
     if (!lines.empty()) return std::string(named == lines.end() ? lines[0] : *named).substr(0, 300);
-    return result.signal != 0 ? message("it ended on signal {}", result.signal)
-                              : message("it ended with status {}", result.exit_status);
+    if (result.signal != 0) return message("it ended on signal {}", result.signal);
+    return result.exit_status != 0 ? message("it ended with status {}", result.exit_status)
+                                   : "it made no library";
 }
 
 } // namespace
@@ -70,7 +71,7 @@ CCompiler::CCompiler(const RuntimeOptions& options, kernel::ir::InstructionSet s
     std::ranges::copy(compiler_options_for(set), std::back_inserter(flags_));
 }
 
-SharedLibrary CCompiler::build(const std::string& source) {
+SharedLibrary CCompiler::build(const std::string& name, const std::string& source) {
     const auto compiler = find_compiler(wanted_, search_path_);
     const auto key = message("{}\n{}\n{}", identity_of(compiler), join(flags_, " "), source);
     const ScratchFolder scratch(options_.cache_directory);
@@ -79,17 +80,17 @@ SharedLibrary CCompiler::build(const std::string& source) {
     } catch (const Unavailable&) { // NOLINT(bugprone-empty-catch): made for another C library
     }
     try {
-        auto built = compile(compiler, source, scratch);
+        auto built = compile(compiler, source, scratch, 6 * options_.probe_timeout);
         cache_.write(key, built.image);
         return std::move(built.library);
     } catch (const Unavailable& failure) {
         // A compiler that fails on this kernel alone still serves the others.
         try {
-            compile(compiler, "int works;\n", scratch);
+            compile(compiler, "int works;\n", scratch, options_.probe_timeout);
         } catch (const Unavailable& defect) {
             give_up(message("{} does not work: {}. {}", compiler, defect.what(), compiler_advice));
         }
-        throw Unavailable("{} failed: {}", compiler, failure.what());
+        throw Unavailable("{} failed on kernel {}: {}", compiler, name, failure.what());
     }
 }
 
@@ -100,7 +101,8 @@ void CCompiler::give_up(const std::string& reason) {
 }
 
 CCompiler::Built CCompiler::compile(const std::filesystem::path& compiler,
-                                    const std::string& source, const ScratchFolder& scratch) {
+                                    const std::string& source, const ScratchFolder& scratch,
+                                    std::chrono::milliseconds limit) {
     if (const std::lock_guard lock(mutex_); !defect_.empty()) throw Unavailable(defect_);
     const auto output = scratch.file("kernel.so");
     std::vector<std::string> command{compiler};
@@ -110,11 +112,12 @@ CCompiler::Built CCompiler::compile(const std::filesystem::path& compiler,
     if (source.find(" _ZGV") != std::string::npos)
         command.push_back(kernel::ir::vector_maths_library());
 
-    const auto limit = 6 * options_.probe_timeout;
+    std::error_code ignored;
+    std::filesystem::remove(output, ignored);
     const auto result = run_child(command, limit, options_.stop);
     if (result.timed_out)
-        give_up(message("{} did not finish in {} s. {}", compiler,
-                        rounded(std::chrono::duration<double>(limit).count()), compiler_advice));
+        throw Unavailable("it did not finish in {} s",
+                          rounded(std::chrono::duration<double>(limit).count()));
     auto image = read_file(output, 1U << 28U);
     if (result.signal != 0 || result.exit_status != 0 || image.empty())
         throw Unavailable(first_error(result));

@@ -15,7 +15,7 @@ public:
     CCompiler(const RuntimeOptions& options, kernel::ir::InstructionSet set);
 
     /// Throws Unavailable if there is no compiler, or if it fails.
-    SharedLibrary build(const std::string& source);
+    SharedLibrary build(const std::string& name, const std::string& source);
 
 private:
     struct Built {
@@ -24,8 +24,8 @@ private:
     };
 
     Built compile(const std::filesystem::path& compiler, const std::string& source,
-                  const ScratchFolder& scratch);
-    void give_up(const std::string& reason);
+                  const ScratchFolder& scratch, std::chrono::milliseconds limit);
+    [[noreturn]] void give_up(const std::string& reason);
 
     const RuntimeOptions& options_;
     /// Empty for the first that is on the search path.

@@ -25,9 +25,12 @@ std::string CDefinitions::function(std::string_view name, Type on) {
     auto called = message("{}_{}", name, type(on));
     if (!defined_.insert(called).second) return called;
     const auto [result, parameters, body] = c_function(name, on, target_);
-    const auto definition = filled(message("INLINE {} {}({}) {\n    {}\n}\n", result, called,
-                                           parameters, replacing(body, '\n', "\n    ")),
-                                   on);
+    // A kernel with many calls of a long function would take seconds to compile.
+    const bool is_long = body.find("for (") != std::string::npos || name == "gather";
+    const auto definition =
+        filled(message("{} {} {}({}) {\n    {}\n}\n", is_long ? "static" : "INLINE", result, called,
+                       parameters, replacing(body, '\n', "\n    ")),
+               on);
     text_ += definition;
     return called;
 }
@@ -77,7 +80,8 @@ std::string CDefinitions::filled(std::string_view pattern, Type on) {
             at = pattern.find('`', first);
             for (int lane = 0; lane < on.lanes; ++lane)
                 result.append(lane > 0 ? ", " : "")
-                    .append(replacing(pattern.substr(first, at - first), '#', to_text(lane)));
+                    .append(filled(replacing(pattern.substr(first, at - first), '#', to_text(lane)),
+                                   on));
         } else {
             result += pattern[at];
         }

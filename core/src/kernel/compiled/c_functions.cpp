@@ -13,10 +13,26 @@ using MaybeFunction = std::optional<CFunction>;
 constexpr std::array atomic_kinds{"add", "min", "max",      "and",
                                   "or",  "xor", "exchange", "compare_exchange"};
 
+/// Where each lane comes from, counting through two vectors.
+constexpr std::array shuffles{std::pair{"evens", "2 * #"}, std::pair{"odds", "2 * # + 1"},
+                              std::pair{"zip_low", "# / 2 + # % 2 * $N"},
+                              std::pair{"zip_high", "($N + #) / 2 + # % 2 * $N"}};
+
 /// Runs a statement for each lane `k` whose bit is set in `on`.
 std::string for_lanes_on(std::string_view statement) {
     return message("for (; on; on &= on - 1) {\n    const int k = __builtin_ctz(on);\n    {}\n}",
                    statement);
+}
+
+/// NaN stays NaN.
+std::string bounded(bool from_above, InstructionSet set) {
+    if (set < avx2)
+        return message("return @select(($M)(x {} limit), @splat(limit), x);",
+                       from_above ? '>' : '<');
+    const char kind = set == avx512 ? 'v' : 'x';
+    return message(
+        "__asm__(\"v{}$S %1, %2, %0\" : \"={}\"(x) : \"{}\"(x), \"{}\"(@splat(limit)));\nreturn x;",
+        from_above ? "min" : "max", kind, kind, kind);
 }
 
 MaybeFunction lane_function(std::string_view name, Type type, InstructionSet set) {
@@ -26,10 +42,19 @@ MaybeFunction lane_function(std::string_view name, Type type, InstructionSet set
         return {{"$V", "uint on", "return ($V)((@splat(on) & ($V){`1 << #`}) != 0);"}};
     if (name == "select")
         return {{"$V", "$M mask, $V a, $V b", "return ($V)((mask & ($M)a) | (~mask & ($M)b));"}};
+    if (name == "at_most" || name == "at_least")
+        return {{"$V", "$V x, $T limit", bounded(name == "at_most", set)}};
     if (name == "permute")
         return {{"$V", "$V x, $M from",
                  "#ifdef __clang__\nfrom &= $N - 1;\nreturn ($V){`x[from[#]]`};\n#else\n"
                  "return __builtin_shuffle(x, from);\n#endif"}};
+    for (const auto& [shuffle, source] : shuffles)
+        if (name == shuffle)
+            return {
+                {"$V", "$V a, $V b",
+                 message("#ifdef __clang__\nreturn __builtin_shufflevector(a, b, `{}`);\n#else\n"
+                         "return __builtin_shuffle(a, b, ($M){`{}`});\n#endif",
+                         source, source)}};
     if (name != "bits") return {};
     if (set == generic)
         return {{"uint", "$V mask",
@@ -99,8 +124,10 @@ MaybeFunction memory_function(std::string_view name, Type type, const CTarget& t
                  "return @load_apart(p, @I:lanes() * @I:splat(stride), $A);"}};
     if (name == "store_strided")
         return {{"void", "$T* p, $V x, index_t stride",
-                 "if (stride == 1)\n    @store(p, x);\nelse\n"
-                 "    for (int k = 0; k < $N; ++k) p[k * stride] = x[k];"}};
+                 "if (stride == 1)\n    @store(p, x);\nelse\n    @store_apart(p, x, stride);"}};
+    if (name == "store_apart")
+        return {{"void", "$T* p, $V x, index_t stride",
+                 "for (int k = 0; k < $N; ++k) p[k * stride] = x[k];"}};
     if (name == "gather")
         return {{"$V", "const $T* p, $I at, uint on",
                  "if (!on) return @splat(0);\n" + if_dense +

@@ -44,6 +44,51 @@ std::string vector_fma(Type type) {
                    bytes == 64 ? ", -1, 4" : "");
 }
 
+/// Sets `p` to a polynomial in `t`. The constant term comes first.
+std::string polynomial(std::initializer_list<float> terms) {
+    auto term = std::rbegin(terms);
+    auto text = message("p = @splat({}f);\n", *term);
+    while (++term != std::rend(terms)) text += message("p = p * t + {}f;\n", *term);
+    return text;
+}
+
+/// The commonest functions on f32 are written out. A call to the vector maths library spills every
+/// register, and that library is missing on some systems and goes lane by lane where exp
+/// underflows. The polynomials are weighted minimax fits. Empty for any other function.
+std::string written_out(std::string_view name) {
+    const auto by_size = [](const char* limit, const std::string& small, const std::string& large) {
+        return message("const $V a = @fabs(x);\n$V t = a * a, p;\n{}\n{}\n"
+                       "return ($V)(($M)@select(($M)(a < {}), small, large) | (($M)x ^ ($M)a));",
+                       small, large, limit);
+    };
+    // 2^n exp(t), with t at most ln(2) / 2 in size. 2^n may be out of range, so it comes in halves.
+    if (name == "exp")
+        return "x = @at_least(@at_most(x, 89), -104);\n"
+               "const $V rounded = x * 1.442695f + 0x1.8p23f, n = rounded - 0x1.8p23f;\n"
+               "const $V t = (x - n * 0x1.62e4p-1f) - n * 0x1.7f7d1cp-20f;\n$V p;\n" +
+               polynomial({0.49999994F, 0.16666521F, 0.04166826F, 0.008368668F, 0.0013821303F}) +
+               "const $M biased = ($M)rounded - (0x4b400000 - 2 * 127), half = biased >> 1;\n"
+               "return (p * t * t + t + 1) * ($V)(half << 23) * ($V)((biased - half) << 23);";
+    // From 1 on, the polynomial is the fourth root of erfc.
+    if (name == "erf")
+        return by_size(
+            "1.0f",
+            polynomial({0.12837917F, -0.37612626F, 0.11283579F, -0.026853347F, 0.005187162F,
+                        -0.0007997853F, 7.806903e-05F}) +
+                "const $V small = a * p + a;",
+            "t = @at_most(a, 4) - 1;\n" +
+                polynomial({0.6297695F, -0.4154854F, 0.004324228F, 0.050809864F, -0.0037284063F,
+                            -0.005492661F, 0.0013284956F, 2.1695972e-05F, -2.4991417e-05F}) +
+                "p *= p;\nconst $V large = 1 - p * p;");
+    if (name == "tanh")
+        return by_size(
+            "0.625f",
+            polynomial({-0.3333328F, 0.13331406F, -0.053736515F, 0.020628167F, -0.005692296F}) +
+                "const $V small = a * t * p + a;",
+            "const $V large = 1 - 2 / (@exp(a + a) + 1);");
+    return {};
+}
+
 /// Empty unless a few instructions do it.
 std::string inline_maths(std::string_view name, Type type, const CTarget& target) {
     const auto set = target.set_for(type);
@@ -79,6 +124,7 @@ CFunction c_maths_function(std::string_view name, Type type, const CTarget& targ
     CFunction function{"$V", list("$V {}")};
     function.body =
         type.lanes == 1 ? single_maths(name, list("{}")) : inline_maths(name, type, target);
+    if (function.body.empty() && type.bits() == 32) function.body = written_out(name);
     if (!function.body.empty()) return function;
     if (const auto symbol = vector_maths_symbol(name, arity, type); !symbol.empty())
         function.body = message("__attribute__((const)) $V {}({});\nreturn {}({});", symbol,

@@ -11,11 +11,27 @@
 namespace quern::kernel::ir {
 namespace {
 
-/// For each barrier, the values, variables and counters that are needed after it.
-std::map<Id, std::vector<Id>> live_at_barriers(const Program& program) {
+/// Which values follow cheaply from the arguments and the gang's position alone.
+std::vector<bool> positional_values(const Program& program) {
+    std::vector<bool> found(program.code.size());
+    for (Id id = 0; id < program.size(); ++id) {
+        const auto& [opcode, type, operands, immediate, name, place] = program[id];
+        const bool divides = (opcode == QUERN_OP_DIVIDE || opcode == QUERN_OP_REMAINDER) &&
+                             program[operands[1]].opcode != QUERN_OP_CONSTANT;
+        found[id] = (opcode == QUERN_OP_PARAMETER || is_pure(opcode)) && type.lanes == 1 &&
+                    !type.is_float() && !divides &&
+                    std::ranges::all_of(operands, [&](Id operand) { return found[operand]; });
+    }
+    return found;
+}
+
+/// For each barrier, the values, variables and counters that are needed after it. What is
+/// `positional` is computed again there, and so needs its operands.
+std::map<Id, std::set<Id>> live_at_barriers(const Program& program,
+                                            const std::vector<bool>& positional) {
     const Blocks blocks(program);
     std::vector<Id> needed_until(program.code.size());
-    std::map<Id, std::vector<Id>> live;
+    std::map<Id, std::set<Id>> live;
     for (Id id = 0; id < program.size(); ++id) {
         if (program[id].opcode == QUERN_OP_BARRIER) live[id];
         if (program[id].opcode == QUERN_OP_FOR) needed_until[id] = blocks.end_of(id);
@@ -25,23 +41,27 @@ std::map<Id, std::vector<Id>> live_at_barriers(const Program& program) {
                                               is_loop(program[at].opcode) ? blocks.end_of(at) : id);
     }
     for (auto& [barrier, values] : live)
-        for (Id id = 0; id < barrier; ++id)
+        for (Id id = barrier; id-- > 0;) {
             if (needed_until[id] > barrier && program[id].opcode > QUERN_OP_ARRAY)
-                values.push_back(id);
+                values.insert(id);
+            if (!positional[id] || !values.contains(id)) continue;
+            for (const auto operand : program[id].operands)
+                if (program[operand].opcode > QUERN_OP_ARRAY) values.insert(operand);
+        }
     return live;
 }
 
 class CPrinter final : public SourcePrinter {
 public:
     CPrinter(const GangProgram& gangs, InstructionSet set)
-        : SourcePrinter(gangs.program), gang_(gangs.gang), live_(live_at_barriers(gangs.program)),
+        : SourcePrinter(gangs.program), gang_(gangs.gang),
+          positional_(positional_values(gangs.program)),
+          live_(live_at_barriers(gangs.program, positional_)),
           definitions_({set, gangs.program.fast_math, gangs.index_lane},
                        [this](Type lane) { return SourcePrinter::type_name(lane); }) {
         if (live_.empty()) return;
-        line("const int barrier = frame->barrier;");
         line("frame->barrier = -1;");
         open("switch (barrier)");
-        line("case -1: return;");
         for (const auto& [barrier, values] : live_) {
             line(message("case {}: goto barrier{};", barrier + 1, barrier + 1));
             kept_.insert(values.begin(), values.end());
@@ -50,59 +70,14 @@ public:
     }
 
     /// After `print`.
-    std::string entry() const {
-        const auto [x, y, z] = program().group_size;
-        std::vector<std::string> passed;
-        std::string unpacking;
-        for (std::size_t i = 0; const auto id : parameters()) {
-            const auto given = message("arguments[{}]", i++);
-            const auto type = type_name(program()[id].type);
-            auto value = given + ".value";
-            if (program()[id].opcode == QUERN_OP_BUFFER)
-                value = message("({}*)({}.memory + {}.byte_offset)", type, given, given);
-            else if (program()[id].type.is_float())
-                value = message("*(const {}*)&{}", type, value);
-            unpacking += message("    {} = {};\n", declaration(id), value);
-            passed.push_back(text(id));
-        }
+    GangInterface interface() const {
+        GangInterface taken;
+        for (const auto id : parameters()) taken.parameters.push_back({id, type_of(id), text(id)});
         for (const auto id : outside_)
-            passed.push_back((program()[id].opcode == QUERN_OP_SHARED ? "workspace->" : "frame->") +
-                             text(id));
-        passed.emplace_back("frame, groups, group, (index_t[]){x, y, z}");
-        const bool waits = !live_.empty();
-        return message(
-            R"(
-const ulong {} = sizeof(Workspace);
-
-void {}(const Argument* arguments, const index_t* given_groups, index_t first, index_t last,
-        Workspace* workspace) {
-{}    const index_t groups[] = {given_groups[0], given_groups[1], given_groups[2]};
-    index_t group[] = {first % groups[0], first / groups[0] % groups[1], first / groups[0] / groups[1]};
-    for (; first < last; ++first) {
-{}            Frame* frame = workspace->frames;
-            for (index_t z = 0; z < {}; ++z)
-                for (index_t y = 0; y < {}; ++y)
-                    for (index_t x = 0; x < {}; x += {}) {
-                        run_gang({});{}
-                    }
-        }
-        if (++group[0] < groups[0]) continue;
-        group[0] = 0;
-        if (++group[1] < groups[1]) continue;
-        group[1] = 0;
-        ++group[2];
-    }
-}
-)",
-            workspace_bytes_symbol, entry_name(program()), unpacking,
-            waits
-                ? message("        for (int k = 0; k < {}; ++k) workspace->frames[k].barrier = 0;\n"
-                          "        for (bool waits = true; waits;) {\n"
-                          "            waits = false;\n",
-                          frame_count())
-                : "        {\n",
-            z, y, x, gang_, join(passed),
-            waits ? "\n                        waits |= frame++->barrier > 0;" : "");
+            taken.arrays.push_back(
+                (program()[id].opcode == QUERN_OP_SHARED ? "workspace->" : "frame->") + text(id));
+        for (const auto& [barrier, values] : live_) taken.barriers.push_back(barrier + 1);
+        return taken;
     }
 
 private:
@@ -116,11 +91,16 @@ private:
                        program()[id].immediate);
     }
 
-    std::string declaration(Id id, const char* pointer = "*") const {
+    std::string type_of(Id id) const {
         const auto& [opcode, type, operands, immediate, name, place] = program()[id];
         const bool is_read = opcode == QUERN_OP_BUFFER && immediate == QUERN_ACCESS_READ;
-        return message("{}{}{} {}", is_read ? "const " : "", type_name(type),
-                       is_memory(opcode) ? pointer : "", text(id));
+        return message("{}{}{}", is_read ? "const " : "", type_name(type),
+                       is_memory(opcode) ? "*" : "");
+    }
+
+    std::string declaration(Id id) const {
+        return message("{} {}{}", type_of(id), is_memory(program()[id].opcode) ? "restrict " : "",
+                       text(id));
     }
 
     std::string prelude() override {
@@ -129,7 +109,8 @@ private:
         for (const auto id : outside_)
             (program()[id].opcode == QUERN_OP_SHARED ? shared : frame) +=
                 message("    {}\n", array_declaration(id));
-        for (const auto id : kept_) frame += message("    {};\n", declaration(id));
+        for (const auto id : kept_)
+            if (!positional_[id]) frame += message("    {};\n", declaration(id));
         return message(R"(typedef _Bool bool;
 enum { false, true };
 typedef unsigned char uchar;
@@ -157,8 +138,8 @@ typedef struct {
     std::string signature() override {
         std::vector<std::string> declared;
         for (const auto& ids : {parameters(), outside_})
-            for (const auto id : ids) declared.push_back(declaration(id, "* restrict"));
-        declared.emplace_back("Frame* restrict frame");
+            for (const auto id : ids) declared.push_back(declaration(id));
+        declared.emplace_back("Frame* restrict frame, int barrier");
         declared.emplace_back("const index_t* groups, const index_t* group, const index_t* local");
         return message("// {} of the group's {} threads.\nINLINE void run_gang(\n    {})", gang_,
                        program().threads(), join(declared, ",\n    "));
@@ -252,7 +233,9 @@ typedef struct {
 
     void define(Id id, const std::string& value) override {
         if (!kept_.contains(id)) return SourcePrinter::define(id, value);
-        line(message("{} = frame->{} = {};", declaration(id), text(id), value));
+        const auto& source = restored_[id] = positional_[id] ? value : "frame->" + text(id);
+        line(
+            message("{} = {};", declaration(id), positional_[id] ? value : source + " = " + value));
     }
 
     void statement(Id id) override {
@@ -265,13 +248,19 @@ typedef struct {
         line("return;");
         line(message("barrier{}:;", id + 1));
         for (const auto kept : live_.at(id))
-            line(message("{} = frame->{};", text(kept), text(kept)));
+            if (changes(kept))
+                line(message("{} = frame->{};", text(kept), text(kept)));
+            else if (restored_.contains(kept))
+                line(message("{} = {};", text(kept), restored_[kept]));
     }
 
     int gang_;
-    std::map<Id, std::vector<Id>> live_;
+    std::vector<bool> positional_;
+    std::map<Id, std::set<Id>> live_;
     /// All that any barrier keeps.
     std::set<Id> kept_;
+    /// What each of those that has a name and never changes is set to after a barrier.
+    std::map<Id, std::string> restored_;
     /// The arrays that are in the workspace.
     std::vector<Id> outside_;
     std::uint64_t stack_bytes_ = 0;
@@ -283,7 +272,7 @@ typedef struct {
 std::string c_source(const GangProgram& gangs, InstructionSet set) {
     CPrinter printer(gangs, set);
     const auto source = printer.print();
-    return source + printer.entry();
+    return source + c_entry(gangs, printer.interface());
 }
 
 } // namespace quern::kernel::ir

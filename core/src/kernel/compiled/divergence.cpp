@@ -4,15 +4,25 @@ namespace quern::kernel::ir {
 
 Divergence::Divergence(const Program& program, const Blocks& blocks, int gang)
     : program_(program), blocks_(blocks), gang_(gang), facts_(program.code.size()),
-      diverges_(program.code.size()), has_break_(program.code.size()) {
+      diverges_(program.code.size()), has_break_(program.code.size()),
+      last_read_(program.code.size()) {
+    for (Id id = 0; id < program.size(); ++id)
+        if (program[id].opcode == QUERN_OP_GET) last_read_[program[id].operands[0]] = id;
     for (bool has_changed = gang > 1; std::exchange(has_changed, false);)
         for (Id id = 0; id < program.size(); ++id) has_changed |= visit(id);
 }
 
 bool Divergence::is_partial(Id set) const {
     const auto variable = program_[set].operands[0];
-    for (auto block = blocks_.around(set); block > variable; block = blocks_.around(block))
-        if (diverges_[block]) return true;
+    bool have_parted = false;
+    for (auto block = blocks_.around(set); block > variable; block = blocks_.around(block)) {
+        // The threads that were left out may read it in a later turn, or after this arm.
+        if (have_parted && is_loop(program_[block].opcode)) return true;
+        if (!diverges_[block]) continue;
+        const auto middle = blocks_.middle_of(block);
+        if (last_read_[variable] > (set < middle ? middle : blocks_.end_of(block))) return true;
+        have_parted = true;
+    }
     return false;
 }
 

@@ -49,6 +49,8 @@ private:
     std::vector<Facts> facts_;
     std::vector<bool> diverges_;
     std::vector<bool> has_break_;
+    /// For each variable.
+    std::vector<Id> last_read_;
 };
 
 } // namespace quern::kernel::ir

@@ -124,11 +124,13 @@ public:
           compiler_(runtime.options(), set_) {}
 
     kernel::ir::Abilities abilities() const override {
-        return {.subgroups = true, .unaligned_lines = true};
+        return {
+            .lines = kernel::ir::LineSupport::memory, .subgroups = true, .unaligned_lines = true};
     }
     kernel::ir::Abilities abilities_for(const kernel::ir::Program& traced) const override {
         auto able = abilities();
-        if (prefers_lines(traced)) able.lines = kernel::ir::LineSupport::arithmetic;
+        if (prefers_lines(traced, register_bytes(set_)))
+            able.lines = kernel::ir::LineSupport::arithmetic;
         return able;
     }
     std::string_view extension() const override { return "c"; }
@@ -139,9 +141,9 @@ public:
     std::unique_ptr<Executable> compile(const kernel::ir::Program& lowered) override {
         if (!complaint_.empty()) runtime_.warn_once(complaint_);
         const auto gangs = vectorise(lowered, register_bytes(set_));
-        return std::make_unique<CompiledExecutable>(runtime_.services(),
-                                                    compiler_.build(c_source(gangs, set_)), gangs,
-                                                    runtime_.options().threads);
+        return std::make_unique<CompiledExecutable>(
+            runtime_.services(), compiler_.build(lowered.name, c_source(gangs, set_)), gangs,
+            runtime_.options().threads);
     }
 
 private:

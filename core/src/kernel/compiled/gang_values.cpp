@@ -33,6 +33,13 @@ Id GangValues::index_in_lane(const Value& value, int lane) {
     return out_.apply(QUERN_OP_ADD, value.base, offset);
 }
 
+GangValues::Value GangValues::advanced(Value position, int by) {
+    if (position.base >= 0) position.base = out_.apply(QUERN_OP_ADD, position.base, index(by));
+    for (auto& part : position.registers)
+        part = out_.apply(QUERN_OP_ADD, part, out_.integer(out_.type(part), by));
+    return position;
+}
+
 Registers GangValues::registers(const Value& value, Type type) {
     if (!value.registers.empty()) return value.registers;
     const auto held = register_type(type);
@@ -51,7 +58,11 @@ void GangValues::compute(Id id) {
     auto instruction = source_[id];
     const auto& operands = source_[id].operands;
     Value result;
-    if (instruction.opcode == QUERN_OP_LANE) {
+    if (instruction.opcode == QUERN_OP_LANE && shape_.gang > 1) {
+        result = values_[operands[0]].elements[instruction.immediate];
+    } else if (instruction.opcode == QUERN_OP_PACK && shape_.gang > 1) {
+        for (const auto operand : operands) result.elements.push_back(values_[operand]);
+    } else if (instruction.opcode == QUERN_OP_LANE) {
         const auto line = registers(operands[0]);
         const auto held = out_.type(line[0]);
         result.base =
@@ -87,7 +98,7 @@ Id GangValues::stride_of(const Instruction& instruction) {
         return index(1);
     std::vector<Id> strides;
     for (const auto operand : instruction.operands) {
-        const auto& [base, stride, registers] = values_[operand];
+        const auto& [base, stride, registers, elements] = values_[operand];
         const bool is_factor = scales || !source_[operand].type.is_index();
         strides.push_back(stride >= 0 ? stride : is_factor ? base : index(0));
     }

@@ -20,11 +20,15 @@ struct GangShape {
 /// What a source program's values have become in the gang's program, and arithmetic on them.
 class GangValues {
 public:
-    /// Either `registers`, or a `base`, which has a `stride` if it is affine.
+    /// Either `registers`, or a `base`, which has a `stride` if it is affine. Where each thread of
+    /// a gang has a line, only `elements`.
     struct Value {
         Id base = -1;
         Id stride = -1;
         Registers registers;
+        std::vector<Value> elements;
+
+        bool is_uniform() const { return base >= 0 && stride < 0; }
     };
 
     GangValues(const Program& source, const Divergence& divergence, const GangShape& shape,
@@ -34,7 +38,8 @@ public:
 
     Value& operator[](Id id) { return values_[id]; }
     bool is_vector(Id id) const {
-        return source_[id].type.lanes > 1 || divergence_.spread(id) == Spread::varying;
+        return shape_.gang == 1 ? source_[id].type.lanes > 1
+                                : divergence_.spread(id) == Spread::varying;
     }
     /// Any value, lane by lane.
     Registers registers(Id id) { return registers(values_[id], source_[id].type); }
@@ -65,6 +70,7 @@ public:
     Id index(std::int64_t value) { return out_.integer({index_dtype}, value); }
     /// An index that is not varying, in one lane.
     Id index_in_lane(const Value& value, int lane);
+    Value advanced(Value position, int by);
     Id select(Id mask, Id a, Id b);
     /// The mask of where a comparison of two indices holds.
     Registers compare(quern_opcode opcode, const Value& a, const Value& b);

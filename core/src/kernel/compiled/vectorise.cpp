@@ -11,16 +11,24 @@ bool uses_subgroups(const Program& program) {
     });
 }
 
+/// A gang is whole, so its size divides the group's.
+int widest_gang(const Program& program, int lanes) {
+    return std::min(lanes, 1 << std::countr_zero(program.group_size[0]));
+}
+
 GangShape shape_for(const Program& program, const Blocks& blocks, int register_bytes) {
     const auto has = [&](const auto& test) { return std::ranges::any_of(program.code, test); };
     GangShape shape{.register_bytes = register_bytes, .mask_lane = i32};
     shape.index_lane = has([](auto& each) { return each.type.scalar == index_dtype; }) ? i64 : i32;
-    if (has([](auto& each) { return each.type.lanes > 1; })) return shape;
+    if (has([](auto& each) {
+            return each.type.lanes > 1 && each.opcode != QUERN_OP_LOAD &&
+                   each.opcode != QUERN_OP_PACK;
+        }))
+        return shape;
 
     const bool is_subgroup = uses_subgroups(program);
-    shape.gang = is_subgroup
-                     ? static_cast<int>(program.subgroup_size)
-                     : std::min(register_bytes / 4, 1 << std::countr_zero(program.group_size[0]));
+    shape.gang = is_subgroup ? static_cast<int>(program.subgroup_size)
+                             : widest_gang(program, register_bytes / 4);
     // Compilers do badly with vectors that are wider than a register, so 64-bit lanes halve it.
     const Divergence divergence(program, blocks, shape.gang);
     for (Id id = 0; id < program.size(); ++id) {
@@ -165,16 +173,17 @@ private:
         assign(variables, next);
     }
 
-    /// Whether a block should have a second copy, for when the whole gang takes it.
+    /// Whether a block should have a second copy, for when the whole gang takes it. A barrier has
+    /// none, so that all gangs wait at one place.
     bool is_worth_copying(Id block, const Threads& threads) const {
         constexpr int most_copies = 3;
-        return threads.mask.empty() && threads.copies < most_copies &&
-               std::any_of(
-                   &source_[block], &source_[blocks_.end_of(block)],
-                   [](auto& inside) {
-                       return inside.opcode == QUERN_OP_LOAD || inside.opcode == QUERN_OP_STORE ||
-                              is_loop(inside.opcode);
-                   });
+        const auto holds = [&](quern_opcode opcode) {
+            return std::any_of(&source_[block], &source_[blocks_.end_of(block)],
+                               [&](const auto& inside) { return inside.opcode == opcode; });
+        };
+        return threads.mask.empty() && threads.copies < most_copies && !holds(QUERN_OP_BARRIER) &&
+               std::ranges::any_of(
+                   std::array{QUERN_OP_LOAD, QUERN_OP_STORE, QUERN_OP_FOR, QUERN_OP_LOOP}, holds);
     }
 
     void branch(Id block, const Threads& threads) {
@@ -191,6 +200,9 @@ private:
                 arm(false, threads);
             });
 
+        if (end == block + 2 && source_[block + 1].opcode == QUERN_OP_BREAK)
+            return leave_loop({among(threads, values_.registers(condition)), threads.looping});
+
         std::vector<bool> truths{true};
         if (middle < end) truths.push_back(false);
         const bool is_copied = is_worth_copying(block, threads);
@@ -202,7 +214,11 @@ private:
         for (const bool truth : truths) {
             const auto votes = values_.registers(condition);
             const auto mask = among(threads, truth ? votes : each(QUERN_OP_NOT, votes));
-            when(is_any(mask), [&] { arm(truth, {mask, threads.looping}); });
+            const auto is_taken =
+                threads.mask.empty()
+                    ? out_.add(QUERN_OP_NOT, {boolean}, {values_.is_everywhere(condition, !truth)})
+                    : is_any(mask);
+            when(is_taken, [&] { arm(truth, {mask, threads.looping}); });
         }
         for (std::size_t open = is_copied ? truths.size() : 0; open > 0; --open)
             out_.add(QUERN_OP_END);
@@ -258,9 +274,13 @@ private:
         const auto everyone = values_.registers({out_.integer({boolean}, 1)}, {boolean});
         const auto looping = each(QUERN_OP_VARIABLE, among(threads, everyone));
         begin_turn();
-        if (counts)
-            keep_looping(looping,
-                         values_.compare(QUERN_OP_LESS, values_[block], values_[bounds[1]]));
+        if (counts) {
+            const auto& [now, end] = std::tie(values_[block], values_[bounds[1]]);
+            if (now.is_uniform() && end.is_uniform())
+                break_unless(out_.apply(QUERN_OP_LESS, now.base, end.base));
+            else
+                keep_looping(looping, values_.compare(QUERN_OP_LESS, now, end));
+        }
         finish_turn({each(QUERN_OP_GET, looping), looping});
     }
 
@@ -275,14 +295,23 @@ private:
 
 } // namespace
 
-bool prefers_lines(const Program& traced) {
+bool prefers_lines(const Program& traced, int register_bytes) {
     if (traced.group_size[0] % 2 != 0) return true;
-    int lead = 0;
-    for (const auto& [opcode, type, operands, immediate, name, place] : traced.code)
-        if (type.is_float() &&
-            ((opcode >= QUERN_OP_NEGATE && opcode <= QUERN_OP_DIVIDE) || opcode == QUERN_OP_MATH))
-            lead += type.lanes >= 4 ? 1 : -1;
-    return lead > 0 && !uses_subgroups(traced);
+    // The vector instructions that one thread's arithmetic takes, either way.
+    double as_lines = 0;
+    double in_gang = 0;
+    for (const auto& [opcode, type, operands, immediate, name, place] : traced.code) {
+        if (opcode < QUERN_OP_NEGATE || opcode > QUERN_OP_TO_HALF) continue;
+        const auto on = traced[operands.back()].type;
+        if (on.lanes == 1 && !on.is_float()) continue;
+        const int fit = register_bytes / (on.bits() == 64 ? 8 : 4);
+        const bool stays_whole =
+            type.is_float() && (opcode <= QUERN_OP_DIVIDE || opcode == QUERN_OP_MATH);
+        as_lines += stays_whole ? std::max(on.lanes / fit, 1) : on.lanes;
+        in_gang += static_cast<double>(on.lanes) / widest_gang(traced, fit);
+    }
+    // A gang also has to take the lines apart, and needs more registers.
+    return as_lines < 1.5 * in_gang && !uses_subgroups(traced);
 }
 
 GangProgram vectorise(const Program& lowered, int register_bytes) {

@@ -20,8 +20,8 @@ struct GangProgram {
 };
 
 /// Whether a program is better served with a line in each register than with a thread in each
-/// lane. If not, its lines must be lowered away.
-bool prefers_lines(const Program& traced);
+/// lane. If not, its arithmetic on lines must be lowered away.
+bool prefers_lines(const Program& traced, int register_bytes);
 
 GangProgram vectorise(const Program& lowered, int register_bytes);
 

@@ -1,0 +1,130 @@
+#include "kernel/compiled/c_entry.hpp"
+
+#include "kernel/source_printer.hpp"
+
+namespace quern::kernel::ir {
+namespace {
+
+/// The C compiler specialises a call with a constant argument on a copy of `run_gang`. This bounds
+/// the instructions in all copies together, and so its time.
+constexpr std::size_t most_copied_instructions = 4000;
+
+/// Whether a parameter is the distance in memory from one lane to the next, which is mostly 1.
+bool is_stride_of_lanes(const Program& program, Id parameter) {
+    return std::ranges::any_of(program.code, [&](const Instruction& each) {
+        return each.name.ends_with("_strided") && each.operands.back() == parameter;
+    });
+}
+
+std::string gang_loops(const GangProgram& gangs, const GangInterface& interface,
+                       const std::string& declared, std::string passed) {
+    const auto [x, y, z] = gangs.program.group_size;
+    for (const auto& array : interface.arrays) passed += array + ", ";
+    auto body = message("run_gang({}frame, barrier, groups, group, (index_t[]){x, y, z});", passed);
+    if (!interface.barriers.empty())
+        body = message(R"(if (barrier == 0 || frame->barrier == barrier)
+                    {}
+                if (frame->barrier > next) next = frame->barrier;
+                ++frame;)",
+                       body);
+    return message(R"(
+// Runs a group from its start (0) or from a barrier. Gives the barrier it then waits at, or -1.
+INLINE int run_gangs({}Workspace* workspace,
+        int barrier, const index_t* groups, const index_t* group) {
+    Frame* frame = workspace->frames;
+    int next = -1;
+    for (index_t z = 0; z < {}; ++z)
+        for (index_t y = 0; y < {}; ++y)
+            for (index_t x = 0; x < {}; x += {}) {
+                {}
+            }
+    return next;
+}
+)",
+                   declared, z, y, x, gangs.gang, body);
+}
+
+/// `stages` are the barriers that get a copy of their own.
+std::string group_loop(const std::string& declared, const std::string& passed,
+                       const std::vector<int>& stages, bool has_others) {
+    const auto run_from = [&](const auto& barrier) {
+        return message("run_gangs({}workspace, {}, groups, group);", passed, barrier);
+    };
+    std::string body = run_from(0);
+    if (!stages.empty() || has_others) {
+        body = "for (int barrier = 0; barrier >= 0;) {\n            ";
+        for (const int stage : stages)
+            body += message("if (barrier == {}) barrier = {}\n            else ", stage,
+                            run_from(stage));
+        body += message("barrier = {}\n        }", has_others ? run_from("barrier") : run_from(0));
+    }
+    return message(R"(
+INLINE void run_groups({}Workspace* workspace,
+        const index_t* counts, index_t first, index_t last) {
+    const index_t groups[] = {counts[0], counts[1], counts[2]};
+    const index_t row = first / groups[0];
+    index_t group[] = {first % groups[0], row % groups[1], row / groups[1]};
+    for (; first < last; ++first) {
+        {}
+        if (++group[0] < groups[0]) continue;
+        group[0] = 0;
+        if (++group[1] < groups[1]) continue;
+        group[1] = 0;
+        ++group[2];
+    }
+}
+)",
+                   declared, body);
+}
+
+} // namespace
+
+std::string c_entry(const GangProgram& gangs, const GangInterface& interface) {
+    const auto& program = gangs.program;
+    const auto affords = [&](std::size_t copies) {
+        return copies * program.code.size() <= most_copied_instructions;
+    };
+    const bool splits_stages = affords(interface.barriers.size() + 1);
+    const bool splits_strides = affords(2 * (splits_stages ? interface.barriers.size() + 1 : 1));
+
+    std::string declared;
+    std::string passed;
+    std::string passed_if_dense;
+    std::string body;
+    std::vector<std::string> conditions;
+    for (std::size_t position = 0; const auto& [id, type, name] : interface.parameters) {
+        const auto given = message("arguments[{}]", position++);
+        auto value = given + ".value";
+        if (program[id].opcode == QUERN_OP_BUFFER)
+            value = message("({})({}.memory + {}.byte_offset)", type, given, given);
+        else if (program[id].type.is_float())
+            value = message("*(const {}*)&{}", type, value);
+        body += message("    {} {} = {};\n", type, name, value);
+        declared += message("\n        {} {}, ", type, name);
+        passed += name + ", ";
+        const bool is_stride = splits_strides && is_stride_of_lanes(program, id);
+        passed_if_dense += is_stride ? "1, " : name + ", ";
+        if (is_stride) conditions.push_back(name + " == 1");
+    }
+    const auto run_with = [](const std::string& arguments) {
+        return message("run_groups({}workspace, groups, first, last);", arguments);
+    };
+    body += conditions.empty()
+                ? "    " + run_with(passed)
+                : message("    if ({})\n        {}\n    else\n        {}", join(conditions, " && "),
+                          run_with(passed_if_dense), run_with(passed));
+    return gang_loops(gangs, interface, declared, passed) +
+           group_loop(declared, passed, splits_stages ? interface.barriers : std::vector<int>(),
+                      !splits_stages && !interface.barriers.empty()) +
+           message(R"(
+const ulong {} = sizeof(Workspace);
+
+void {}(const Argument* arguments, const index_t* groups, index_t first, index_t last,
+        Workspace* workspace) {
+{}
+}
+)",
+                   workspace_bytes_symbol, entry_name(program), body);
+}
+
+} // namespace quern::kernel::ir
