@@ -1,4 +1,5 @@
 #include "core/workbench.hpp"
+#include "support/forked_child.hpp"
 
 #include <set>
 #include <sys/wait.h>
@@ -8,18 +9,7 @@
 namespace quern::testing {
 namespace {
 
-/// Whether `body` returned true in a forked child, which then exited cleanly and in time.
-bool holds_in_child(const std::function<bool()>& body) {
-    std::fflush(nullptr);
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        _exit(body() ? 0 : 1);
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    return status == 0;
-}
+bool holds_in_child(const std::function<bool()>& body) { return ForkedChild(body).has_succeeded(); }
 
 bool adds_up(const Device& device) {
     const auto y = vector_on(device, {1, 2});

@@ -20,6 +20,11 @@ public:
         RuntimeOptions options{.strict = true};
         if (name == "interpreted") options.kernel_mode = KernelMode::interpreted;
         if (name == "checked") options.kernel_mode = KernelMode::checked;
+        // Where compiling fails the interpreter gives the right result, which would hide the fault.
+        if (name == "compiled")
+            options.log = [](LogLevel /*level*/, std::string_view text) {
+                if (text.find("interpreted") != std::string_view::npos) FAIL_CHECK(text);
+            };
         const bool is_cpu = name == "compiled" || options.kernel_mode != KernelMode::automatic;
 #ifdef QUERN_CUDA_STAND_IN_DIR
         if (name == "stand-in") stand_in_.emplace();

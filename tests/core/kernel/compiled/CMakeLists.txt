@@ -1,0 +1,1 @@
+quern_add_tests(compiled cache.cpp compiler.cpp vectors.cpp)

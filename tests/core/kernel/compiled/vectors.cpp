@@ -1,0 +1,284 @@
+// That kernels become vector code on several threads, and that idle lanes do no harm.
+#include "core/kernel/compiled/setting.hpp"
+#include "support/skip.hpp"
+
+#include <numeric>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace quern::kernel::testing {
+namespace {
+
+#define FOR_EACH_INSTRUCTION_SET()                                                                 \
+    const std::string instruction_set = GENERATE("baseline", "avx2", "avx512");                    \
+    CAPTURE(instruction_set);                                                                      \
+    const ScopedVariable ceiling("QUERN_SIMD", instruction_set)
+
+/// A page of elements, between two pages that may not be touched.
+template <class T> class FencedPage {
+public:
+    FencedPage()
+        : pages_(static_cast<char*>(
+              mmap(nullptr, 3 * bytes_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
+        REQUIRE(mprotect(pages_ + bytes_, bytes_, PROT_READ | PROT_WRITE) == 0);
+    }
+    FencedPage(const FencedPage&) = delete;
+    FencedPage& operator=(const FencedPage&) = delete;
+    ~FencedPage() { munmap(pages_, 3 * bytes_); }
+
+    std::span<T> elements() const {
+        return {reinterpret_cast<T*>(pages_ + bytes_), bytes_ / sizeof(T)};
+    }
+    detail::Argument argument() const {
+        return {pages_, bytes_, dtype_of<T>, {std::ssize(elements())}, {1}};
+    }
+
+private:
+    std::size_t bytes_ = sysconf(_SC_PAGESIZE);
+    char* pages_;
+};
+
+/// Infinite for a wrong sign, or where only one of the two is not finite.
+double units_off(float result, double exact) {
+    const auto nearest = static_cast<float>(exact);
+    if (std::isnan(result) && std::isnan(exact)) return 0;
+    if (!std::isfinite(result) || !std::isfinite(nearest) ||
+        std::signbit(result) != std::signbit(exact))
+        return std::bit_cast<int>(result) == std::bit_cast<int>(nearest) ? 0 : HUGE_VAL;
+    return std::ldexp(std::abs(result - exact), 23 - std::max(std::ilogb(exact), -126));
+}
+
+} // namespace
+
+TEMPLATE_TEST_CASE("threads that are masked off touch no memory", "", std::uint8_t, float, double) {
+    using T = TestType;
+    FOR_EACH_INSTRUCTION_SET();
+    const WatchedCpu cpu;
+    // The first and the last gang hang over the ends, with neighbouring and with spread elements.
+    const Kernel mix{"mix", [](const In<T>& x, const Out<T>& y, const Out<T>& z, const In<int>&) {
+                         const auto n = x.size();
+                         const auto i = global_id() - 5;
+                         when(i >= 0 && i < n, [&] { y[i] = x[i] + x[n - 1 - i]; });
+                         when(i >= 0 && 3 * i < n, [&] { z[n - 1 - 3 * i] = x[3 * i]; });
+                     }};
+    const FencedPage<T> x;
+    const FencedPage<T> y;
+    const FencedPage<T> z;
+    const auto n = x.elements().size();
+    std::vector<T> sums(n);
+    std::vector<T> thirds(n);
+    for (std::size_t i = 0; i < n; ++i) x.elements()[i] = static_cast<T>(i * i % 101);
+    for (std::size_t i = 0; i < n; ++i) sums[i] = x.elements()[i] + x.elements()[n - 1 - i];
+    for (std::size_t i = 0; i < n; i += 3) thirds[n - 1 - i] = x.elements()[i];
+
+    mix.over(static_cast<Index>(n) + 5)(x.argument(), y.argument(), z.argument(),
+                                        zeros({1}, i32, cpu.device()));
+    CHECK(std::ranges::equal(y.elements(), sums));
+    CHECK(std::ranges::equal(z.elements(), thirds));
+    CHECK(cpu.warnings() == "");
+}
+
+TEMPLATE_TEST_CASE("the lines of neighbouring threads are moved whole and shuffled", "",
+                   std::int16_t, float, double) {
+    using T = TestType;
+    const int width = GENERATE(2, 8);
+    CAPTURE(width);
+    const WatchedCpu cpu;
+    const Kernel turn{"turn", [=](const In<T>& x, const Out<T>& y) {
+                          const auto first = global_id() * width;
+                          when(first < x.size(), [&] {
+                              const auto line = x.line(first, width);
+                              std::vector<Expr<T>> turned;
+                              for (int k = 1; k <= width; ++k) turned.push_back(line[k % width]);
+                              y.line(first, width) = make_line(turned);
+                          });
+                      }};
+    constexpr Index lines = 101;
+    std::vector<T> values(lines * width);
+    std::iota(values.begin(), values.end(), 1);
+    const auto x = Tensor::from(values, {lines * width}, cpu.device());
+    const auto y = zeros(x.shape(), x.dtype(), cpu.device());
+    turn.over(lines)(x, y);
+    for (auto line = values.begin(); line != values.end(); line += width)
+        std::rotate(line, line + 1, line + width);
+    CHECK(y.template to_vector<T>() == values);
+    CHECK_THAT(turn.source(cpu.device()), Contains("zip_low") && !Contains("strided"));
+    CHECK(cpu.warnings() == "");
+}
+
+TEST_CASE("a gang fills a register across barriers and keeps shared values single") {
+    FOR_EACH_INSTRUCTION_SET();
+    const WatchedCpu cpu;
+    int lanes = 0;
+    const Kernel mirror{"mirror", {.group = {64}}, [&](const InOut<float>& x, const In<float>& w) {
+                            lanes = subgroup_size();
+                            const Shared<float> tile(64);
+                            tile[local_id()] = x[global_id()] * sqrt(w[group_id()]);
+                            barrier();
+                            x[global_id()] = tile[63 - local_id()];
+                        }};
+    const auto source = mirror.source(cpu.device());
+    CHECK(lanes >= 4);
+    CHECK(lanes <= (instruction_set == "baseline" ? 4 : instruction_set == "avx2" ? 8 : 16));
+    CHECK_THAT(source, Contains(message("// {} of the group's 64 threads", lanes)) &&
+                           Contains(message("store_float_x{}(&shared", lanes)) &&
+                           Contains("sqrt_float(in2["));
+}
+
+TEST_CASE("one thread's lines are multiplied and added in registers") {
+#ifdef __x86_64__
+    SKIP_UNLESS(__builtin_cpu_supports("avx2"), "the processor has no AVX2");
+    const ScopedVariable ceiling("QUERN_SIMD", "avx2");
+    const Setting setting(R"(cc "$@" && cp "$output" "${0%/*}/library" && cd "${0%/*}" &&
+                             objdump -d library > listing)");
+    const auto cpu = setting.open();
+    static constexpr int rows = 6;
+    const Kernel block{
+        "block", {.group = {1}}, [](const In<float>& a, const In<float>& b, const Out<float>& c) {
+            std::vector<Var<Line<float>>> sums(rows, splat<float>(0, 16));
+            loop(a.size() / rows, [&](const Int& k) {
+                for (int i = 0; i < rows; ++i) sums[i] += a[k * rows + i] * b.line(k * 16, 16);
+            });
+            for (int i = 0; i < rows; ++i) c.line(i * 16, 16) = sums[i];
+        }};
+    const auto c = zeros({rows, 16}, f32, cpu.device());
+    block.in_groups(1)(full({5, rows}, 2, f32, cpu.device()), full({5, 16}, 3, f32, cpu.device()),
+                       c);
+    CHECK(c.to_vector<float>() == std::vector<float>(c.size(), 30));
+
+    std::ifstream listing(setting.folder / "listing");
+    int in_registers = 0;
+    for (std::string line; std::getline(listing, line);)
+        if (line.find("vfmadd") != std::string::npos) {
+            CHECK_THAT(line, Contains("ps ") && Contains("%ymm") && !Contains("(%r"));
+            ++in_registers;
+        }
+    CHECK(in_registers >= 2 * rows);
+#else
+    SKIP_UNLESS(false, "it reads x86 instructions");
+#endif
+}
+
+TEST_CASE("compiled groups run on several threads at once") {
+    const WatchedCpu cpu({.threads = 3});
+    // Each group waits for all to arrive, and gives up after some seconds.
+    const Kernel meet{"meet", {.group = {1}}, [](const InOut<int>& arrived, const Out<int>& seen) {
+                          atomic_add(arrived[0], 1);
+                          loop(1'000'000'000, [&](const Int&) {
+                              when(atomic_or(arrived[0], 0) == 3, [] { break_loop(); });
+                          });
+                          seen[group_id()] = atomic_or(arrived[0], 0);
+                      }};
+    const auto seen = zeros({3}, i32, cpu.device());
+    meet.in_groups(3)(zeros({1}, i32, cpu.device()), seen);
+    CHECK(seen.to_vector<int>() == std::vector{3, 3, 3});
+    CHECK(cpu.warnings() == "");
+}
+
+TEST_CASE("compiled groups each run once on any number of threads") {
+    const WatchedCpu cpu({.threads = GENERATE(1, 2, 5)});
+    const Kernel count{"count", {.group = {8, 2}}, [](const InOut<int, 3>& visits) {
+                           const auto x = global_id(0);
+                           const auto y = global_id(1);
+                           when(x < visits.extent(2) && y < visits.extent(1),
+                                [&] { atomic_add(visits(global_id(2), y, x), 1); });
+                       }};
+    const auto visits = zeros({7, 211, 333}, i32, cpu.device());
+    count.over(333, 211, 7)(visits);
+    count.over(333, 0, 7)(visits);
+    CHECK(std::ranges::count(visits.to_vector<int>(), 1) == visits.size());
+    CHECK(cpu.warnings() == "");
+}
+
+TEMPLATE_TEST_CASE("rsqrt is estimated only on request", "", float, double) {
+    using T = TestType;
+    FOR_EACH_INSTRUCTION_SET();
+    const WatchedCpu cpu;
+    std::vector<T> values(5000);
+    for (int i = 0; auto& value : values) value = static_cast<T>(std::pow(1.0271, i++ - 2500));
+    const auto worst_error = [&](bool fast_math) {
+        const Kernel invert{"invert", {.fast_math = fast_math}, [](const InOut<T>& x) {
+                                const auto i = global_id();
+                                when(i < x.size(), [&] { x[i] = rsqrt(x[i]); });
+                            }};
+        const auto x = Tensor::from(values, {std::ssize(values)}, cpu.device());
+        invert.over(x.size())(x);
+        T worst = 0;
+        for (const T* result = x.template data<T>(); const T value : values) {
+            const T expected = 1 / std::sqrt(value);
+            const T error = std::abs(*result++ - expected) / expected;
+            if (!(error <= worst)) worst = std::isnan(error) ? 1 : error;
+        }
+        return worst / std::numeric_limits<T>::epsilon();
+    };
+    CHECK(worst_error(false) == 0);
+    CHECK(worst_error(true) <= 4);
+    CHECK(cpu.warnings() == "");
+}
+
+TEST_CASE("exp and erf and tanh in f32 are within 1.5 units in the last place") {
+    FOR_EACH_INSTRUCTION_SET();
+    const WatchedCpu cpu;
+    const Kernel apply{"apply", [](const In<float>& x, const Out<float, 2>& y) {
+                           const auto i = global_id();
+                           when(i < x.size(), [&] {
+                               y(0, i) = exp(x[i]);
+                               y(1, i) = erf(x[i]);
+                               y(2, i) = tanh(x[i]);
+                           });
+                       }};
+    // The sample runs through all bit patterns, and so through subnormal numbers and NaN.
+    const char* const given = std::getenv("QUERN_TEST_FLOAT_STEP");
+    const std::uint64_t step = given ? std::stoul(given) : 4099;
+    constexpr float infinity = std::numeric_limits<float>::infinity();
+    std::array<double, 3> worst{};
+    std::vector<float> values{0.0F, -0.0F, infinity, -infinity, 88.72283F, 88.72284F, -103.9F};
+    for (std::uint64_t bits = 0; bits < 1ULL << 32U; values.clear()) {
+        for (; bits < 1ULL << 32U && values.size() < 1U << 20U; bits += step)
+            values.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+        const auto count = std::ssize(values);
+        const auto y = Tensor::empty({3, count}, f32, cpu.device());
+        apply.over(count)(Tensor::from(values, {count}, cpu.device()), y);
+        for (const float* result = y.data<float>(); const double x : values) {
+            for (Index k = 0; const double exact : {std::exp(x), std::erf(x), std::tanh(x)}) {
+                worst[k] = std::max(worst[k], units_off(result[k * count], exact));
+                ++k;
+            }
+            ++result;
+        }
+    }
+    CHECK(worst[0] <= 1.5);
+    CHECK(worst[1] <= 1.5);
+    CHECK(worst[2] <= 1.5);
+    CHECK(cpu.warnings() == "");
+}
+
+TEST_CASE("a function gives the same bits in every thread with or without a vector form") {
+    const WatchedCpu cpu;
+    const Kernel apply{"apply", [](const InOut<float>& x) {
+                           const auto i = global_id();
+                           when(i < x.size(), [&] { x[i] = tanh(erf(sin(x[i]) - tgamma(x[i]))); });
+                       }};
+    const auto x = full({1024 + 83}, 0.7, f32, cpu.device());
+    apply.over(x.size())(x);
+    const auto values = x.to_vector<float>();
+    CHECK(values[0] == Approx(std::tanh(std::erf(std::sin(0.7) - std::tgamma(0.7)))));
+    CHECK(std::ranges::count(values, values[0]) == x.size());
+#if defined(__x86_64__) && defined(__GLIBC__)
+    CHECK_THAT(apply.source(cpu.device()), Contains("v_sinf(x)") && Contains("tgamma_float(x[k])"));
+#endif
+}
+
+TEST_CASE("a kernel with fast maths leaves subnormal numbers alone in itself and in the host") {
+    const WatchedCpu cpu;
+    const Kernel halve{"halve", {.group = {16}, .fast_math = true}, [](const InOut<float>& x) {
+                           x[global_id()] *= 0.5F;
+                       }};
+    const auto x = full({16}, std::numeric_limits<float>::min(), f32, cpu.device());
+    halve.over(16)(x);
+    const volatile float small = x.data<float>()[15];
+    CHECK(std::bit_cast<std::uint32_t>(small / 2) == 1U << 21U);
+    CHECK(cpu.warnings() == "");
+}
+
+} // namespace quern::kernel::testing
