@@ -30,6 +30,7 @@ add_library(quern SHARED
   src/kernel/emulation.cpp
   src/kernel/fold.cpp
   src/kernel/gpu_engine.cpp
+  src/kernel/isolated_barriers.cpp
   src/kernel/kernel_service.cpp
   src/kernel/lower.cpp
   src/kernel/math_functions.cpp

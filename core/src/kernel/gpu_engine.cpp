@@ -87,6 +87,7 @@ public:
         if (dialect.name == "cuda" && name.starts_with("sm_"))
             std::from_chars(name.data() + 3, name.data() + name.size(), generation);
         abilities_.copies = abilities_.matrices = generation >= 80;
+        abilities_.conditional_barriers = dialect.name != "opencl" || info.kind == DeviceKind::gpu;
     }
 
     ir::Abilities abilities() const override { return abilities_; }

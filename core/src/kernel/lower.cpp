@@ -228,7 +228,9 @@ private:
 
 Program lower(const Program& program, const Abilities& abilities,
               const Specialisation& specialisation) {
-    return Lowering(program, abilities, specialisation).run();
+    auto lowered = Lowering(program, abilities, specialisation).run();
+    if (abilities.conditional_barriers) return lowered;
+    return with_isolated_barriers(std::move(lowered));
 }
 
 } // namespace quern::kernel::ir

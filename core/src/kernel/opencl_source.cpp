@@ -1,6 +1,8 @@
 // OpenCL C 1.2.
 #include "kernel/source_printer.hpp"
 
+#include <cmath>
+
 namespace quern::kernel::ir {
 namespace {
 
@@ -55,7 +57,7 @@ private:
 
     std::string special_literal(Type type, bool is_infinite) const override {
         return message("{}{}", type.bits() == 64 ? "(double)" : "",
-                       is_infinite ? "INFINITY" : "NAN");
+                       is_infinite ? "INFINITY" : "hidden_nan()");
     }
 
     /// Buffers are only known to be aligned to 16 bytes.
@@ -95,6 +97,11 @@ private:
     std::string expression(Id id) override {
         const auto& [opcode, type, operands, immediate, name, place] = program()[id];
         switch (opcode) {
+        case QUERN_OP_CONSTANT:
+            // PoCL 3.1 leaves `floor`, `exp` and others undefined for a NaN that it can foresee.
+            if (type.is_float() && std::isnan(real_of(program()[id])))
+                need("float hidden_nan(void) { volatile float x = NAN; return x; }");
+            break;
         case QUERN_OP_LOCAL_ID: return message("(index_t)get_local_id({})", immediate);
         case QUERN_OP_GROUP_ID: return message("(index_t)get_group_id({})", immediate);
         case QUERN_OP_GROUP_COUNT: return message("(index_t)get_num_groups({})", immediate);

@@ -4,6 +4,8 @@
 #include <quern/kernel/ir.hpp>
 
 #include <bit>
+#include <span>
+#include <utility>
 
 namespace quern::kernel::ir {
 
@@ -35,6 +37,8 @@ struct Abilities {
     bool copies = false;
     /// MATRIX_LOAD and MATRIX_MULTIPLY, which `lower` cannot rewrite: the tracer does without them.
     bool matrices = false;
+    /// Otherwise the program goes through `with_isolated_barriers`.
+    bool conditional_barriers = true;
 };
 
 /// What sets one launch of a program apart from another.
@@ -58,6 +62,11 @@ Program lower(const Program& program, const Abilities& abilities,
               const Specialisation& specialisation);
 
 Program without_dead_code(const Program& program);
+
+/// Puts a barrier on each side of every branch that decides whether a barrier is reached. An OpenCL
+/// driver for the CPU turns the code between barriers into loops over the threads, and PoCL 3.1
+/// gets those wrong when such a branch stands among other code.
+Program with_isolated_barriers(Program program);
 
 inline bool opens_block(quern_opcode opcode) {
     return opcode == QUERN_OP_IF || opcode == QUERN_OP_FOR || opcode == QUERN_OP_LOOP;
