@@ -1,5 +1,6 @@
 add_subdirectory(language)
 add_subdirectory(compiled)
 add_subdirectory(interpreter)
+add_subdirectory(random)
 add_subdirectory(tuning)
 quern_add_kernel_tests(cooperative cooperative.cpp)
