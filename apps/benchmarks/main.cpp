@@ -20,6 +20,7 @@ constexpr std::array rows{
     Row{"portable-matmul", "the same by the portable kernel", portable_matmul_row},
     Row{"opencl-matmul", "the same on OpenCL, against CLBlast", opencl_matmul_row},
     Row{"nbody", "direct gravity of 16,384 bodies, against REBOUND and plain loops", nbody_row},
+    Row{"interpreter", "element-wise kernels with no compiler, against NumPy", interpreter_row},
 };
 
 void print_usage(std::ostream& out) {

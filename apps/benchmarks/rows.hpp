@@ -12,5 +12,6 @@ void matmul_row(Scoreboard& scores);
 void portable_matmul_row(Scoreboard& scores);
 void opencl_matmul_row(Scoreboard& scores);
 void nbody_row(Scoreboard& scores);
+void interpreter_row(Scoreboard& scores);
 
 } // namespace quern::benchmarks

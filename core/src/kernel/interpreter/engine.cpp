@@ -9,7 +9,7 @@ namespace {
 using quern::detail::GroupCounts;
 
 /// Less work than this, in a Plan's units, is done sooner than another thread could take it.
-constexpr double work_for_a_thread = 1 << 17;
+constexpr double work_for_a_thread = 1 << 18;
 
 /// Hands out a launch's groups in runs, so that each thread streams through memory.
 struct SharedLaunch {
