@@ -1,5 +1,6 @@
 #include "kernel/compiled/c_entry.hpp"
 
+#include "kernel/compiled/blocks.hpp"
 #include "kernel/source_printer.hpp"
 
 namespace quern::kernel::ir {
@@ -16,17 +17,29 @@ bool is_stride_of_lanes(const Program& program, Id parameter) {
     });
 }
 
+/// Only a faulty kernel's gangs part ways round a barrier, but none may then go on from a place
+/// where it has saved nothing.
+bool may_miss_barriers(const Program& program) {
+    const Blocks blocks(program);
+    for (Id id = 0; id < program.size(); ++id)
+        if (program[id].opcode == QUERN_OP_BARRIER && blocks.around(id) != Blocks::none)
+            return true;
+    return false;
+}
+
 std::string gang_loops(const GangProgram& gangs, const GangInterface& interface,
                        const std::string& declared, std::string passed) {
     const auto [x, y, z] = gangs.program.group_size;
     for (const auto& array : interface.arrays) passed += array + ", ";
     auto body = message("run_gang({}frame, barrier, groups, group, (index_t[]){x, y, z});", passed);
-    if (!interface.barriers.empty())
+    if (may_miss_barriers(gangs.program))
         body = message(R"(if (barrier == 0 || frame->barrier == barrier)
-                    {}
+                    frame->barrier = {}
                 if (frame->barrier > next) next = frame->barrier;
                 ++frame;)",
                        body);
+    else if (!interface.barriers.empty())
+        body = message("next = {}\n                ++frame;", body);
     return message(R"(
 // Runs a group from its start (0) or from a barrier. Gives the barrier it then waits at, or -1.
 INLINE int run_gangs({}Workspace* workspace,

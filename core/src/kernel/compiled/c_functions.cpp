@@ -44,6 +44,10 @@ MaybeFunction lane_function(std::string_view name, Type type, InstructionSet set
         return {{"$V", "$M mask, $V a, $V b", "return ($V)((mask & ($M)a) | (~mask & ($M)b));"}};
     if (name == "at_most" || name == "at_least")
         return {{"$V", "$V x, $T limit", bounded(name == "at_most", set)}};
+    // Otherwise gcc loads a vector again for each shuffle that takes it.
+    if (name == "in_register")
+        return {
+            {"$V", "$V x", set == avx512 ? "__asm__(\"\" : \"+v\"(x));\nreturn x;" : "return x;"}};
     if (name == "permute")
         return {{"$V", "$V x, $M from",
                  "#ifdef __clang__\nfrom &= $N - 1;\nreturn ($V){`x[from[#]]`};\n#else\n"

@@ -1,5 +1,5 @@
 // A function runs one gang. At a barrier it leaves what it still needs in the gang's frame and
-// returns, to be called again once the group's other gangs have got as far.
+// returns the barrier's number, to be called again once the group's other gangs have got as far.
 #include "kernel/compiled/c_source.hpp"
 
 #include "kernel/compiled/blocks.hpp"
@@ -60,7 +60,6 @@ public:
           definitions_({set, gangs.program.fast_math, gangs.index_lane},
                        [this](Type lane) { return SourcePrinter::type_name(lane); }) {
         if (live_.empty()) return;
-        line("frame->barrier = -1;");
         open("switch (barrier)");
         for (const auto& [barrier, values] : live_) {
             line(message("case {}: goto barrier{};", barrier + 1, barrier + 1));
@@ -141,7 +140,7 @@ typedef struct {
             for (const auto id : ids) declared.push_back(declaration(id));
         declared.emplace_back("Frame* restrict frame, int barrier");
         declared.emplace_back("const index_t* groups, const index_t* group, const index_t* local");
-        return message("// {} of the group's {} threads.\nINLINE void run_gang(\n    {})", gang_,
+        return message("// {} of the group's {} threads.\nINLINE int run_gang(\n    {})", gang_,
                        program().threads(), join(declared, ",\n    "));
     }
 
@@ -241,11 +240,12 @@ typedef struct {
     void statement(Id id) override {
         const auto& [opcode, type, operands, immediate, name, place] = program()[id];
         if (opcode == QUERN_OP_STORE && type.lanes > 1) return line(access(name, id) + ';');
+        if (opcode == QUERN_OP_IF && immediate == 1)
+            return open(message("if (__builtin_expect({}, true))", operand(id, 0)));
         if (opcode != QUERN_OP_BARRIER) return SourcePrinter::statement(id);
         for (const auto kept : live_.at(id))
             if (changes(kept)) line(message("frame->{} = {};", text(kept), text(kept)));
-        line(message("frame->barrier = {};", id + 1));
-        line("return;");
+        line(message("return {};", id + 1));
         line(message("barrier{}:;", id + 1));
         for (const auto kept : live_.at(id))
             if (changes(kept))
@@ -271,7 +271,8 @@ typedef struct {
 
 std::string c_source(const GangProgram& gangs, InstructionSet set) {
     CPrinter printer(gangs, set);
-    const auto source = printer.print();
+    auto source = printer.print();
+    source.insert(source.rfind('}'), "    return -1;\n");
     return source + c_entry(gangs, printer.interface());
 }
 

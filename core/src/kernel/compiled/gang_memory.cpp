@@ -132,7 +132,10 @@ void GangMemory::load(Id id, const Registers& mask) {
         result.elements.resize(width);
         for (int part = 0; part < values_.register_count(access.type.lane()); ++part) {
             Registers runs(width);
-            for (int k = 0; k < width; ++k) runs[k] = transfer(run_of(access, part, k), 0, {}, {});
+            for (int k = 0; k < width; ++k) {
+                const auto run = transfer(run_of(access, part, k), 0, {}, {});
+                runs[k] = out_.add({QUERN_OP_MATH, out_.type(run), {run}, 0, "in_register"});
+            }
             for (int k = 0; const auto element : transposed(runs, false))
                 result.elements[k++].registers.push_back(element);
         }

@@ -207,7 +207,8 @@ private:
         if (middle < end) truths.push_back(false);
         const bool is_copied = is_worth_copying(block, threads);
         for (const bool truth : is_copied ? truths : std::vector<bool>()) {
-            out_.add(QUERN_OP_IF, {}, {values_.is_everywhere(condition, truth)});
+            out_.add(QUERN_OP_IF, {}, {values_.is_everywhere(condition, truth)},
+                     truths.size() == 1 ? 1 : 0);
             arm(truth, {.copies = threads.copies + 1});
             out_.add(QUERN_OP_ELSE);
         }

@@ -11,6 +11,7 @@ namespace quern::kernel::ir {
 ///  - A single index has 64 bits. LOCAL_ID is that of the gang's first thread.
 ///  - A LOAD, STORE or MATH may name a function of `c_function`, and then has its operands.
 ///  - An ATOMIC with lanes ends in a u32, whose bits say which lanes take part.
+///  - An IF whose `immediate` is 1 is likely to be taken.
 ///  - There is no SHUFFLE or BALLOT. At a BARRIER the group's other gangs catch up.
 struct GangProgram {
     Program program;
