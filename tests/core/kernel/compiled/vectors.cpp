@@ -125,6 +125,24 @@ TEST_CASE("a gang fills a register across barriers and keeps shared values singl
                            Contains("sqrt_float(in2["));
 }
 
+TEST_CASE("gangs that skip a barrier neither hang nor run what follows it") {
+    const WatchedCpu cpu;
+    const Kernel leave{"leave", {.group = {64}}, [](const In<int>& x, const Out<int>& y) {
+                           const auto i = global_id();
+                           when(i < x.size(), [&] {
+                               const auto value = x[i];
+                               barrier();
+                               y[i] = value;
+                           });
+                       }};
+    const auto y = zeros({128}, i32, cpu.device());
+    leave.over(128)(full({83}, 7, i32, cpu.device()), y);
+    std::vector expected(83, 7);
+    expected.resize(128);
+    CHECK(y.to_vector<int>() == expected);
+    CHECK(cpu.warnings() == "");
+}
+
 TEST_CASE("one thread's lines are multiplied and added in registers") {
 #ifdef __x86_64__
     SKIP_UNLESS(__builtin_cpu_supports("avx2"), "the processor has no AVX2");
@@ -228,8 +246,7 @@ TEST_CASE("exp and erf and tanh in f32 are within 1.5 units in the last place") 
                            });
                        }};
     // The sample runs through all bit patterns, and so through subnormal numbers and NaN.
-    const char* const given = std::getenv("QUERN_TEST_FLOAT_STEP");
-    const std::uint64_t step = given ? std::stoul(given) : 4099;
+    const std::uint64_t step = std::getenv("QUERN_TEST_FULL") ? 257 : 4099;
     constexpr float infinity = std::numeric_limits<float>::infinity();
     std::array<double, 3> worst{};
     std::vector<float> values{0.0F, -0.0F, infinity, -infinity, 88.72283F, 88.72284F, -103.9F};
