@@ -21,4 +21,12 @@ if(OpenBLASLibrary_FOUND)
   add_dependencies(quern-benchmarks quern-counted-calls)
 endif()
 
+target_sources(quern-benchmarks PRIVATE peers/plain_loops.cpp rows/cpu_kernels.cpp)
+set(for_this_processor -O3 -ffp-contract=fast)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT CMAKE_CROSSCOMPILING)
+  list(APPEND for_this_processor -march=native -mprefer-vector-width=512)
+endif()
+set_source_files_properties(peers/plain_loops.cpp PROPERTIES
+  COMPILE_OPTIONS "${for_this_processor}" SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_subdirectory(cuda)

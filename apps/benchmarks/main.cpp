@@ -16,6 +16,7 @@ struct Row {
 constexpr std::array rows{
     Row{"dispatch", "a small product with its plan cached, against the direct call", dispatch_row},
     Row{"startup", "a small job from the command line, against importing NumPy", startup_row},
+    Row{"cpu-kernels", "small kernels on one core, against hand-written loops", cpu_kernels_row},
     Row{"matmul", "the 2048 x 2048 product in f32, against OpenBLAS called directly", matmul_row},
     Row{"portable-matmul", "the same by the portable kernel", portable_matmul_row},
     Row{"opencl-matmul", "the same on OpenCL, against CLBlast", opencl_matmul_row},

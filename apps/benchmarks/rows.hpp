@@ -8,6 +8,7 @@ namespace quern::benchmarks {
 
 void dispatch_row(Scoreboard& scores);
 void startup_row(Scoreboard& scores);
+void cpu_kernels_row(Scoreboard& scores);
 void matmul_row(Scoreboard& scores);
 void portable_matmul_row(Scoreboard& scores);
 void opencl_matmul_row(Scoreboard& scores);
