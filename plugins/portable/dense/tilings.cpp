@@ -8,7 +8,8 @@ namespace {
 
 using dense::kernels::divide_up;
 
-/// A tiling with its speed on whole tiles, relative to the others for its device and type.
+/// A tiling with an estimate of its speed on whole tiles, relative to the others for its device and
+/// type.
 struct Rated {
     Tiling tiling;
     double speed;
@@ -19,22 +20,25 @@ constexpr Tiling staged(Scheme scheme, std::array<int, 3> tile, std::array<int, 
     return {scheme, tile[0], tile[1], tile[2], own[0], own[1], 1, stages, groups_per_unit};
 }
 
+/// Each says how many groups a unit holds. Left to choose, NVRTC spills registers to fit in more.
 std::vector<Rated> gpu_tilings(int value_bytes, bool in_tensor_cores) {
     using enum Scheme;
     if (in_tensor_cores)
         return {{staged(matrices, {128, 256, 64}, {64, 64}, 3, 1), 1},
                 {staged(matrices, {128, 128, 32}, {64, 64}, 4, 2), 0.95},
-                {staged(matrices, {64, 64, 32}, {32, 32}, 3, 0), 0.5}};
+                {staged(matrices, {128, 128, 64}, {64, 64}, 3, 2), 0.9},
+                {staged(matrices, {64, 64, 32}, {32, 32}, 3, 4), 0.5}};
     if (value_bytes == 4)
         return {{staged(threads, {128, 256, 8}, {8, 16}, 3, 1), 1},
                 {staged(threads, {128, 128, 8}, {8, 8}, 3, 2), 0.9},
-                {staged(threads, {64, 64, 8}, {8, 4}, 3, 0), 0.7},
-                {staged(threads, {32, 32, 16}, {4, 4}, 3, 0), 0.45}};
+                {staged(threads, {128, 128, 16}, {8, 16}, 3, 2), 0.85},
+                {staged(threads, {64, 64, 8}, {8, 4}, 3, 4), 0.7},
+                {staged(threads, {32, 32, 16}, {4, 4}, 3, 8), 0.45}};
     if (value_bytes == 8)
         return {{staged(threads, {128, 64, 8}, {8, 4}, 3, 1), 1},
-                {staged(threads, {32, 32, 8}, {4, 4}, 3, 0), 0.7}};
+                {staged(threads, {32, 32, 8}, {4, 4}, 3, 4), 0.7}};
     return {{staged(threads, {64, 64, 8}, {4, 4}, 2, 1), 1},
-            {staged(threads, {32, 32, 8}, {2, 4}, 3, 0), 0.8}};
+            {staged(threads, {32, 32, 8}, {2, 4}, 3, 3), 0.8}};
 }
 
 /// A block takes three quarters of the registers: 16, or 32 where they have 64 bytes. A panel of B
@@ -91,7 +95,7 @@ double time_of(const Rated& rated, const DeviceInfo& device, const dense::Matmul
             : Index{tiling.rows} * tiling.columns;
     // Storing a tile takes about as long as this many steps along k, and adding up slices too.
     const Index overhead =
-        (tiling.scheme == Scheme::matrices ? 256 : 32) * (slicing.count > 1 ? 3 : 1);
+        Index{tiling.scheme == Scheme::matrices ? 256 : 32} * (slicing.count > 1 ? 3 : 1);
     return static_cast<double>(divide_up(groups, device.compute_units) * area) *
            static_cast<double>(slicing.depth + overhead) / speed;
 }
@@ -119,7 +123,7 @@ std::string name_of(const Tiling& tiling) {
 std::vector<Tiling> tilings_for(const Hardware& hardware, DType dtype,
                                 const dense::MatmulLayout& layout) {
     std::vector<Tiling> tilings;
-    if (layout.k > 0)
+    if (layout.k > 0 && layout.m * layout.n > 4)
         for (const auto& each : rated_tilings(hardware, dtype)) tilings.push_back(each.tiling);
     if (std::min(layout.m, layout.n) <= 32 || tilings.empty())
         for (const int team : {1, 32}) tilings.push_back(dots(hardware.info, team));
@@ -152,8 +156,7 @@ Slicing slicing_for(const DeviceInfo& device, const Tiling& tiling, Index m, Ind
     // Threads that hold few sums must be many to keep a GPU's memory busy.
     const Index per_unit = device.kind != DeviceKind::gpu ? 1
                            : is_dots                      ? 8
-                           : tiling.groups_per_unit > 0   ? tiling.groups_per_unit
-                                                          : 4;
+                                                          : tiling.groups_per_unit;
     const Index shortest = device.kind == DeviceKind::gpu ? std::max(128, 16 * tiling.depth) : 2048;
     const auto wanted = std::min(per_unit * device.compute_units / groups, k / shortest);
     if (wanted < 2) return {1, k};

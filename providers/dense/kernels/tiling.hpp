@@ -41,7 +41,7 @@ struct Tiling {
     }
     /// Each row in shared memory is padded: by a line on a GPU, and by 16 parts on a processor.
     Index most_shared_bytes(Index element_bytes) const {
-        if (scheme == Scheme::panels) return rows * (columns + 16) * element_bytes;
+        if (scheme == Scheme::panels) return element_bytes * rows * (columns + 16);
         const Index padded = scheme == Scheme::matrices ? rows + columns : 2 * depth;
         return stages * (element_bytes * depth * (rows + columns) + padded * line_bytes);
     }

@@ -15,7 +15,7 @@ inline portable::Hardware large_gpu(bool has_tensor_cores) {
 
 /// The variants that a large GPU has for a skinny product, which are all that it has.
 inline std::vector<portable::Tiling> gpu_tilings(DType dtype, bool has_tensor_cores = true) {
-    return tilings_for(large_gpu(has_tensor_cores), dtype, {.m = 1, .n = 1, .k = 1});
+    return tilings_for(large_gpu(has_tensor_cores), dtype, {.m = 8, .n = 8, .k = 1});
 }
 
 /// A processor's tiling, small enough for a simulator to reach several tiles and blocks.

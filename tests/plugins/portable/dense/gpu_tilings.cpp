@@ -44,6 +44,13 @@ TEST_CASE("the tilings for GPUs are clean in checked mode") {
                    {"slices", {{f32, {2, 8, 1100}}, {f32, {1100, 4}}, {f32, {2, 8, 4}}}});
 }
 
+TEST_CASE("every element is made where the last band of tiles is short") {
+    const auto device = GpuTilings::runtime({.kernel_mode = KernelMode::checked}).host();
+    const auto tiling = last_three(gpu_tilings(f32))[0];
+    check_case(device, "gpu:" + portable::name_of(tiling),
+               {"tall", {{f32, {Index{10} * tiling.rows + 1, 5}}, {f32, {5, tiling.columns + 1}}}});
+}
+
 TEST_CASE("run each kind of dense kernel", "[.]") {
     const auto device = GpuTilings::runtime({}).device("opencl");
     REQUIRE_THAT(device.info().name, Catch::Contains("Oclgrind"));

@@ -41,6 +41,27 @@ TEST_CASE("the untuned product takes 16-bit and complex numbers and slices on ev
         check_case(device, "portable", matmul_cases(device, dtype, {name})[0]);
 }
 
+TEST_CASE("whole lines that begin at an odd element or run backwards are multiplied exactly") {
+    ON_EVERY_DEVICE();
+    constexpr Index n = 24;
+    std::vector<float> digits(n * n + 1);
+    for (std::size_t i = 0; i < digits.size(); ++i) digits[i] = static_cast<float>(i % 7);
+    const auto all = Tensor::from(digits, {n * n + 1}, device).astype(f16);
+    const auto shifted = all.as_strided({n, n}, {n, 1}, 1);
+    const auto upturned = all.as_strided({n, n}, {-n, 1}, (n - 1) * n);
+    std::vector<float> expected(n * n);
+    for (Index i = 0; i < n; ++i)
+        for (Index j = 0; j < n; ++j)
+            for (Index k = 0; k < n; ++k)
+                expected[i * n + j] += digits[1 + i * n + k] * digits[(n - 1 - k) * n + j];
+
+    for (const Index offset : {0, 1}) {
+        const auto x = zeros({n * n + 1}, f16, device).as_strided({n, n}, {n, 1}, offset);
+        dense::matmul_into(x, shifted, upturned, {}, 0.0, {.provider = "portable"});
+        CHECK(x.to_vector<float>() == expected);
+    }
+}
+
 TEST_CASE("axpy passes its cases on every device") {
     ON_EVERY_DEVICE();
     for (const auto dtype : is_full_test() ? std::vector{f32, f64, c64, c128} : std::vector{f32})

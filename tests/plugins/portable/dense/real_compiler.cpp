@@ -58,7 +58,8 @@ template <class T> void check_spills(const Device& device, DType dtype) {
             CHECK((source.find("mma.sync") != std::string::npos) ==
                   (tiling.scheme == Scheme::matrices));
             for (const int architecture : {80, 90}) {
-                CAPTURE(dtype, portable::name_of(tiling), i, architecture);
+                INFO(message("{} in {}, form {}, sm_{}", portable::name_of(tiling), dtype, i,
+                             architecture));
                 CHECK(stack_bytes(nvrtc().compile(source, "product", architecture)).value_or(1) ==
                       0);
             }
