@@ -33,6 +33,12 @@ template <class Operation, class Result, class A, class B>
     for (std::size_t i = 0; i < left; ++i) Operation()(result[i], a[i], b[i], c[i]);
 }
 
+/// A loop of calls does not run far enough ahead to keep the memory busy by itself.
+[[gnu::always_inline]] inline void fetch_ahead(const void* place) {
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + 2048));
+}
+
 /// The last vector is padded, so that a result does not depend on its thread's place in the group.
 #define QUERN_INSTRUCTION_SET(Name, bytes, ...)                                                    \
     struct Name {                                                                                  \
@@ -52,6 +58,8 @@ template <class Operation, class Result, class A, class B>
             Vector y{};                                                                            \
             auto left = work.count;                                                                \
             for (; left >= width; left -= width, result += width) {                                \
+                fetch_ahead(a);                                                                    \
+                fetch_ahead(result);                                                               \
                 std::memcpy(&x, a, sizeof x);                                                      \
                 std::memcpy(&y, b, sizeof y);                                                      \
                 x = call(x, y);                                                                    \

@@ -96,7 +96,7 @@ void link_blocks(Plan& plan) {
         } else if (!step.is_on_indices && step.operand_count > 0) {
             // How often a loop turns is not known, so it is taken to be often.
             const bool is_slow = step.opcode == QUERN_OP_MATH || step.opcode == QUERN_OP_ATOMIC;
-            plan.cost += (is_slow ? 8 : 1) * std::pow(64.0, std::min(loops, 4));
+            plan.cost += (is_slow ? 16 : 1) * std::pow(64.0, std::min(loops, 4));
         }
     }
 }
