@@ -19,14 +19,16 @@ double work_of_group(const kernel::ir::GangProgram& gangs) {
     const auto& program = gangs.program;
     std::vector<double> repeats{static_cast<double>(program.threads()) / gangs.gang};
     double work = 0;
+    const auto is_known = [&](auto id) { return program[id].opcode == QUERN_OP_CONSTANT; };
+    const auto known = [&](auto id) {
+        return static_cast<double>(static_cast<std::int64_t>(program[id].immediate));
+    };
     for (const auto& [opcode, type, operands, immediate, name, place] : program.code) {
-        const auto is_known = [&](auto id) { return program[id].opcode == QUERN_OP_CONSTANT; };
-        const auto bound = [&, &operands = operands](std::size_t i) {
-            return static_cast<double>(static_cast<std::int64_t>(program[operands[i]].immediate));
-        };
         work += repeats.back() * (opcode == QUERN_OP_MATH && type.is_float() ? 10 : 1);
         if (opcode == QUERN_OP_FOR && std::ranges::all_of(operands, is_known))
-            repeats.push_back(repeats.back() * std::max((bound(1) - bound(0)) / bound(2), 1.0));
+            repeats.push_back(
+                repeats.back() *
+                std::max((known(operands[1]) - known(operands[0])) / known(operands[2]), 1.0));
         else if (kernel::ir::opens_block(opcode))
             repeats.push_back(repeats.back() * (opcode == QUERN_OP_IF ? 1 : unknown_turns));
         if (opcode == QUERN_OP_END) repeats.pop_back();

@@ -104,7 +104,7 @@ TEST_CASE("eight threads that make the same first call compile it once") {
     threads.clear();
     CHECK(right == 8);
     CHECK(setting.starts() == 1);
-    CHECK(cpu.warnings() == "");
+    CHECK_THAT(cpu.warnings(), Equals(""));
 }
 
 TEST_CASE("forked processes run the parent's kernels and fill one cache together") {

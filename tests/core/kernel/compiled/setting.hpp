@@ -14,6 +14,7 @@
 namespace quern::kernel::testing {
 
 using Catch::Contains;
+using Catch::Equals;
 using quern::testing::ForkedChild;
 using quern::testing::ScopedVariable;
 using quern::testing::TemporaryFolder;
@@ -93,7 +94,7 @@ public:
     void run_compiled(int factor = 3) const {
         const auto cpu = open();
         CHECK(cpu.multiplies_by(factor));
-        CHECK(cpu.warnings() == "");
+        CHECK_THAT(cpu.warnings(), Equals(""));
     }
 
     std::vector<std::filesystem::path> entries() const {

@@ -75,7 +75,7 @@ TEMPLATE_TEST_CASE("threads that are masked off touch no memory", "", std::uint8
                                         zeros({1}, i32, cpu.device()));
     CHECK(std::ranges::equal(y.elements(), sums));
     CHECK(std::ranges::equal(z.elements(), thirds));
-    CHECK(cpu.warnings() == "");
+    CHECK_THAT(cpu.warnings(), Equals(""));
 }
 
 TEMPLATE_TEST_CASE("the lines of neighbouring threads are moved whole and shuffled", "",
@@ -103,7 +103,7 @@ TEMPLATE_TEST_CASE("the lines of neighbouring threads are moved whole and shuffl
         std::rotate(line, line + 1, line + width);
     CHECK(y.template to_vector<T>() == values);
     CHECK_THAT(turn.source(cpu.device()), Contains("zip_low") && !Contains("strided"));
-    CHECK(cpu.warnings() == "");
+    CHECK_THAT(cpu.warnings(), Equals(""));
 }
 
 TEST_CASE("a gang fills a register across barriers and keeps shared values single") {
@@ -140,7 +140,7 @@ TEST_CASE("gangs that skip a barrier neither hang nor run what follows it") {
     std::vector expected(83, 7);
     expected.resize(128);
     CHECK(y.to_vector<int>() == expected);
-    CHECK(cpu.warnings() == "");
+    CHECK_THAT(cpu.warnings(), Equals(""));
 }
 
 TEST_CASE("one thread's lines are multiplied and added in registers") {
@@ -190,7 +190,7 @@ TEST_CASE("compiled groups run on several threads at once") {
     const auto seen = zeros({3}, i32, cpu.device());
     meet.in_groups(3)(zeros({1}, i32, cpu.device()), seen);
     CHECK(seen.to_vector<int>() == std::vector{3, 3, 3});
-    CHECK(cpu.warnings() == "");
+    CHECK_THAT(cpu.warnings(), Equals(""));
 }
 
 TEST_CASE("compiled groups each run once on any number of threads") {
@@ -205,7 +205,7 @@ TEST_CASE("compiled groups each run once on any number of threads") {
     count.over(333, 211, 7)(visits);
     count.over(333, 0, 7)(visits);
     CHECK(std::ranges::count(visits.to_vector<int>(), 1) == visits.size());
-    CHECK(cpu.warnings() == "");
+    CHECK_THAT(cpu.warnings(), Equals(""));
 }
 
 TEMPLATE_TEST_CASE("rsqrt is estimated only on request", "", float, double) {
@@ -231,7 +231,7 @@ TEMPLATE_TEST_CASE("rsqrt is estimated only on request", "", float, double) {
     };
     CHECK(worst_error(false) == 0);
     CHECK(worst_error(true) <= 4);
-    CHECK(cpu.warnings() == "");
+    CHECK_THAT(cpu.warnings(), Equals(""));
 }
 
 TEST_CASE("exp and erf and tanh in f32 are within 1.5 units in the last place") {
@@ -267,7 +267,7 @@ TEST_CASE("exp and erf and tanh in f32 are within 1.5 units in the last place") 
     CHECK(worst[0] <= 1.5);
     CHECK(worst[1] <= 1.5);
     CHECK(worst[2] <= 1.5);
-    CHECK(cpu.warnings() == "");
+    CHECK_THAT(cpu.warnings(), Equals(""));
 }
 
 TEST_CASE("a function gives the same bits in every thread with or without a vector form") {
@@ -295,7 +295,7 @@ TEST_CASE("a kernel with fast maths leaves subnormal numbers alone in itself and
     halve.over(16)(x);
     const volatile float small = x.data<float>()[15];
     CHECK(std::bit_cast<std::uint32_t>(small / 2) == 1U << 21U);
-    CHECK(cpu.warnings() == "");
+    CHECK_THAT(cpu.warnings(), Equals(""));
 }
 
 } // namespace quern::kernel::testing
