@@ -94,8 +94,43 @@ private:
         return message("{}({})", name, operand(id, 0));
     }
 
+    /// rsqrt() spends a branch on subnormal and special arguments.
+    std::string fast_double_rsqrt(Id id) {
+        ptx_call(id, "rough_rsqrt", "rsqrt.approx.ftz.f64");
+        need("// Three terms of (1 - e)^-0.5 make 20 good bits 53.\n"
+             "__device__ inline double fast_rsqrt(double x) {\n"
+             "    const double y = rough_rsqrt(x), e = 1 - x * y * y;\n"
+             "    return y + y * e * (0.5 + 0.375 * e);\n}");
+        return message("fast_rsqrt({})", operand(id, 0));
+    }
+
+    /// If `id` is r * r * r for a fast f64 r = rsqrt(x), then r. Else -1.
+    Id cubed_rsqrt(Id id) const {
+        if (program()[id].type.scalar != f64 || !program().fast_math) return -1;
+        const auto [root, square] =
+            std::minmax(program()[id].operands[0], program()[id].operands[1]);
+        if (program()[root].opcode != QUERN_OP_MATH || program()[root].name != "rsqrt" ||
+            program()[square].opcode != QUERN_OP_MULTIPLY ||
+            std::ranges::count(program()[square].operands, root) != 2)
+            return -1;
+        // The text of x is read again, so nothing may have been assigned since.
+        for (Id between = root; between < id; ++between)
+            if (!is_expression(program()[between].opcode)) return -1;
+        return root;
+    }
+
+    /// One instruction fewer than the root and two products.
+    std::string fast_double_rsqrt_cubed(Id root) {
+        need("__device__ inline double fast_rsqrt_cubed(double x) {\n"
+             "    const double y = rough_rsqrt(x), y2 = y * y, e = 1 - x * y2;\n"
+             "    return y * y2 * (1 + e * (1.5 + 1.875 * e));\n}");
+        return message("fast_rsqrt_cubed({})", operand(root, 0));
+    }
+
     std::string math(Id id) {
         const auto& name = program()[id].name;
+        if (program()[id].type.bits() == 64 && program().fast_math && name == "rsqrt")
+            return fast_double_rsqrt(id);
         if (program()[id].type.bits() == 64) return message("{}({})", name, operand_list(id));
         if (program().fast_math) {
             if (name == "rsqrt") return ptx_call(id, "approximate_rsqrt", "rsqrt.approx.ftz.f32");
@@ -161,6 +196,9 @@ private:
         }
         case QUERN_OP_LANE: return message("{}.at[{}]", term(operands[0]), immediate);
         case QUERN_OP_ATOMIC: return atomic(id);
+        case QUERN_OP_MULTIPLY:
+            if (const auto root = cubed_rsqrt(id); root >= 0) return fast_double_rsqrt_cubed(root);
+            break;
         case QUERN_OP_DIVIDE:
             if (type.scalar != f32 || !program().fast_math) break;
             return message("__fdividef({})", operand_list(id));

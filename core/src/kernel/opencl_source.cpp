@@ -131,6 +131,9 @@ private:
 
     void statement(Id id) override {
         const auto& instruction = program()[id];
+        // Unrolling is only a hint, but Oclgrind prints a warning where it is not followed.
+        if (instruction.opcode == QUERN_OP_FOR && instruction.immediate > 0)
+            need("#pragma clang diagnostic ignored \"-Wpass-failed\"");
         if (instruction.opcode == QUERN_OP_BARRIER)
             return line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
         const auto type =

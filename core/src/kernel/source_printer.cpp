@@ -3,10 +3,6 @@
 namespace quern::kernel::ir {
 namespace {
 
-bool is_expression(quern_opcode opcode) {
-    return is_pure(opcode) || opcode == QUERN_OP_GET || opcode == QUERN_OP_LOAD;
-}
-
 std::string name_for(const Instruction& instruction, Id id, std::span<const std::string> taken) {
     const auto& hint = instruction.name;
     switch (instruction.opcode) {

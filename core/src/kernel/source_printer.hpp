@@ -69,6 +69,10 @@ private:
     int depth_ = 1;
 };
 
+inline bool is_expression(quern_opcode opcode) {
+    return is_pure(opcode) || opcode == QUERN_OP_GET || opcode == QUERN_OP_LOAD;
+}
+
 inline std::string entry_name(const Program& program) { return "quern_" + program.name; }
 
 std::string cuda_source(const Program& program);

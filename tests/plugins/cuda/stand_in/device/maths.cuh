@@ -10,29 +10,40 @@
 #define STAND_IN_BINARY(name)                                                                      \
     STAND_IN_MATHS(STAND_IN_SAME, name, (double x, double y), (float x, float y), (x, y))
 
-STAND_IN_UNARY(sqrt) STAND_IN_UNARY(cbrt) STAND_IN_UNARY(fabs)
-STAND_IN_UNARY(exp) STAND_IN_UNARY(exp2) STAND_IN_UNARY(exp10) STAND_IN_UNARY(expm1)
-STAND_IN_UNARY(log) STAND_IN_UNARY(log2) STAND_IN_UNARY(log10) STAND_IN_UNARY(log1p)
-STAND_IN_UNARY(sin) STAND_IN_UNARY(cos) STAND_IN_UNARY(tan)
-STAND_IN_UNARY(asin) STAND_IN_UNARY(acos) STAND_IN_UNARY(atan)
-STAND_IN_UNARY(sinh) STAND_IN_UNARY(cosh) STAND_IN_UNARY(tanh)
-STAND_IN_UNARY(asinh) STAND_IN_UNARY(acosh) STAND_IN_UNARY(atanh)
-STAND_IN_UNARY(erf) STAND_IN_UNARY(erfc) STAND_IN_UNARY(tgamma) STAND_IN_UNARY(lgamma)
-STAND_IN_UNARY(floor) STAND_IN_UNARY(ceil) STAND_IN_UNARY(trunc) STAND_IN_UNARY(round)
-STAND_IN_UNARY(rint) STAND_IN_UNARY(nearbyint) STAND_IN_UNARY(logb)
-STAND_IN_BINARY(pow) STAND_IN_BINARY(atan2) STAND_IN_BINARY(hypot) STAND_IN_BINARY(fmod)
-STAND_IN_BINARY(fmin) STAND_IN_BINARY(fmax) STAND_IN_BINARY(fdim) STAND_IN_BINARY(remainder)
-STAND_IN_BINARY(copysign) STAND_IN_BINARY(nextafter)
-STAND_IN_MATHS(STAND_IN_SAME, fma, (double x, double y, double z), (float x, float y, float z),
-               (x, y, z))
-STAND_IN_MATHS(STAND_IN_SAME, ldexp, (double x, int e), (float x, int e), (x, e))
-STAND_IN_MATHS(STAND_IN_SAME, scalbn, (double x, int e), (float x, int e), (x, e))
-STAND_IN_MATHS(STAND_IN_SAME, frexp, (double x, int* e), (float x, int* e), (x, e))
-STAND_IN_MATHS(STAND_IN_SAME, modf, (double x, double* i), (float x, float* i), (x, i))
-STAND_IN_MATHS(STAND_IN_LONG, llrint, (double x), (float x), (x))
-STAND_IN_MATHS(STAND_IN_LONG, llround, (double x), (float x), (x))
+STAND_IN_UNARY(sqrt)
+STAND_IN_UNARY(cbrt)
+STAND_IN_UNARY(fabs)
+STAND_IN_UNARY(exp)
+STAND_IN_UNARY(exp2)
+STAND_IN_UNARY(exp10) STAND_IN_UNARY(expm1) STAND_IN_UNARY(log) STAND_IN_UNARY(log2) STAND_IN_UNARY(
+    log10) STAND_IN_UNARY(log1p) STAND_IN_UNARY(sin) STAND_IN_UNARY(cos) STAND_IN_UNARY(tan)
+    STAND_IN_UNARY(asin) STAND_IN_UNARY(acos) STAND_IN_UNARY(atan) STAND_IN_UNARY(
+        sinh) STAND_IN_UNARY(cosh) STAND_IN_UNARY(tanh) STAND_IN_UNARY(asinh) STAND_IN_UNARY(acosh)
+        STAND_IN_UNARY(atanh) STAND_IN_UNARY(erf) STAND_IN_UNARY(erfc) STAND_IN_UNARY(tgamma)
+            STAND_IN_UNARY(lgamma) STAND_IN_UNARY(floor) STAND_IN_UNARY(ceil) STAND_IN_UNARY(trunc)
+                STAND_IN_UNARY(round) STAND_IN_UNARY(rint) STAND_IN_UNARY(nearbyint)
+                    STAND_IN_UNARY(logb) STAND_IN_BINARY(pow) STAND_IN_BINARY(atan2)
+                        STAND_IN_BINARY(hypot) STAND_IN_BINARY(fmod) STAND_IN_BINARY(fmin)
+                            STAND_IN_BINARY(fmax) STAND_IN_BINARY(fdim) STAND_IN_BINARY(remainder)
+                                STAND_IN_BINARY(copysign) STAND_IN_BINARY(nextafter) STAND_IN_MATHS(
+                                    STAND_IN_SAME, fma, (double x, double y, double z),
+                                    (float x, float y, float z),
+                                    (x, y, z)) STAND_IN_MATHS(STAND_IN_SAME, ldexp,
+                                                              (double x, int e), (float x, int e),
+                                                              (x, e))
+                                    STAND_IN_MATHS(STAND_IN_SAME, scalbn, (double x, int e),
+                                                   (float x, int e),
+                                                   (x, e)) STAND_IN_MATHS(STAND_IN_SAME, frexp,
+                                                                          (double x, int* e),
+                                                                          (float x, int* e), (x, e))
+                                        STAND_IN_MATHS(STAND_IN_SAME, modf, (double x, double* i),
+                                                       (float x, float* i), (x, i))
+                                            STAND_IN_MATHS(STAND_IN_LONG, llrint, (double x),
+                                                           (float x), (x))
+                                                STAND_IN_MATHS(STAND_IN_LONG, llround, (double x),
+                                                               (float x), (x))
 
-extern "C" int printf(const char* format, ...);
+                                                    extern "C" int printf(const char* format, ...);
 extern "C" void* memcpy(void* target, const void* source, size_t bytes) noexcept;
 extern "C" void* memset(void* target, int value, size_t bytes) noexcept;
 
@@ -118,6 +129,10 @@ inline unsigned long long __umul64hi(unsigned long long x, unsigned long long y)
 
 // What the kernel language writes in PTX.
 inline float approximate_rsqrt(float x) { return rsqrtf(x); }
+// Only the upper word, as on a GPU.
+inline double rough_rsqrt(double x) {
+    return __longlong_as_double(__double_as_longlong(rsqrt(x)) >> 32 << 32);
+}
 inline float approximate_sqrt(float x) { return sqrtf(x); }
 inline float approximate_exp2(float x) { return exp2f(x); }
 inline float from_half(unsigned short bits) { return stand_in::bits_as<_Float16>(bits); }
