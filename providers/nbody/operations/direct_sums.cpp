@@ -30,15 +30,14 @@ void bound_sums(const Request& request, const Call& call, std::size_t /*output*/
     const auto n = static_cast<std::size_t>(call.input(1).size());
     const double factor = (16 + 2 * std::sqrt(static_cast<double>(n))) * request.dtype().epsilon() *
                           std::abs(request.attribute<double>("G"));
-    double sum = 0;
-    for_each_pair(
+    for_each_pair<double>(
         call, request.attribute<double>("softening"),
-        [&](double mass, const auto&, double r) {
+        [](double& sum, double mass, const auto&, double r) {
             sum += std::abs(mass) / (Power == 1 ? r : r * r);
         },
-        [&](Index i) {
+        [&](Index i, double sum) {
             const auto width = bounds.size() / n;
-            std::ranges::fill(bounds.subspan(i * width, width), factor * std::exchange(sum, 0));
+            std::ranges::fill(bounds.subspan(i * width, width), factor * sum);
         });
 }
 

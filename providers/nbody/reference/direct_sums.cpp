@@ -6,24 +6,21 @@ namespace {
 using Vector = std::array<double, 3>;
 
 template <class T> void sum_accelerations(const Call& call, double g, double softening) {
-    Vector sum{};
-    for_each_pair(
+    for_each_pair<Vector>(
         call, softening,
-        [&](double mass, const Vector& d, double r) {
+        [](Vector& sum, double mass, const Vector& d, double r) {
             for (Index axis = 0; axis < 3; ++axis) sum[axis] += mass / r / r * (d[axis] / r);
         },
-        [&](Index i) {
+        [&](Index i, const Vector& sum) {
             for (Index axis = 0; axis < 3; ++axis)
                 call.output(0).at<T>(3 * i + axis) = static_cast<T>(g * sum[axis]);
-            sum = {};
         });
 }
 
 template <class T> void sum_potentials(const Call& call, double g, double softening) {
-    double sum = 0;
-    for_each_pair(
-        call, softening, [&](double mass, const Vector&, double r) { sum -= mass / r; },
-        [&](Index i) { call.output(0).at<T>(i) = static_cast<T>(g * std::exchange(sum, 0)); });
+    for_each_pair<double>(
+        call, softening, [](double& sum, double mass, const Vector&, double r) { sum -= mass / r; },
+        [&](Index i, double sum) { call.output(0).at<T>(i) = static_cast<T>(g * sum); });
 }
 
 std::unique_ptr<Plan> plan_sum(const Request& request, void (*sum)(const Call&, double, double)) {

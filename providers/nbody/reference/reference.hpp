@@ -7,9 +7,9 @@ namespace quern::nbody {
 std::unique_ptr<Plan> reference_accelerations(const Request& request);
 std::unique_ptr<Plan> reference_potentials(const Request& request);
 
-/// Calls `act(mass of j, separation, softened distance)` for each body j that acts on i, and
-/// `finish(i)` after the last.
-template <class Act, class Finish>
+/// For each body i, calls `act(sum, mass of j, separation, softened distance)` for each body j that
+/// acts on it, and then `finish(i, sum)`. Each has a Sum of its own, on one of the pool's threads.
+template <class Sum, class Act, class Finish>
 void for_each_pair(const Call& call, double softening, const Act& act, const Finish& finish) {
     const auto n = call.input(1).size();
     std::vector<std::array<double, 3>> x(static_cast<std::size_t>(n));
@@ -20,14 +20,19 @@ void for_each_pair(const Call& call, double softening, const Act& act, const Fin
             mass[i] = call.input(1).at<T>(i);
         }
     });
-    for (Index i = 0; i < n; ++i) {
-        call.report(static_cast<double>(i) / static_cast<double>(n));
+    const auto sum_body = [&](Index i) {
+        Sum sum{};
         for (Index j = 0; j < n; ++j) {
             const std::array d{x[j][0] - x[i][0], x[j][1] - x[i][1], x[j][2] - x[i][2]};
             const double r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + softening * softening;
-            if (j != i && r2 != 0) act(mass[j], d, std::sqrt(r2));
+            if (j != i && r2 != 0) act(sum, mass[j], d, std::sqrt(r2));
         }
-        finish(i);
+        finish(i, sum);
+    };
+    const Index batch = Index{16} * call.host().thread_count();
+    for (Index first = 0; first < n; first += batch) {
+        call.report(static_cast<double>(first) / static_cast<double>(n));
+        call.host().parallel_for(std::min(batch, n - first), [&](Index k) { sum_body(first + k); });
     }
 }
 
