@@ -1,30 +1,9 @@
 #include "tiled/plans.hpp"
 
+#include <quern/nbody/pair_schedule.hpp>
+
 namespace quern::tiled {
 namespace {
-
-/// Keeps the host one launch ahead of the device: it is never idle, and progress is true.
-class Throttle {
-public:
-    explicit Throttle(const Call& call) : device_(call.device()) {}
-    Throttle(const Throttle&) = delete;
-    Throttle& operator=(const Throttle&) = delete;
-    ~Throttle() { forget(); }
-
-    void wait_for_all_but_the_last_launch() {
-        if (previous_) device_.context.wait(previous_);
-        forget();
-        previous_ = device_.context.record(device_.queue);
-    }
-
-private:
-    void forget() {
-        if (previous_) device_.context.destroy_event(std::exchange(previous_, nullptr));
-    }
-
-    LentDevice device_;
-    EventHandle previous_ = nullptr;
-};
 
 /// Where a launch writes, in elements.
 struct Destination {
@@ -47,20 +26,12 @@ public:
         : count_(request.input(1).size()), components_(request.output(0).rank() == 2 ? 3 : 1),
           softening2_(static_cast<T>(std::pow(request.attribute<double>("softening"), 2))),
           scale_(static_cast<T>(request.attribute<double>("G") * (components_ == 3 ? 1 : -1))),
-          schedule_(request.device(), dtype_of<T>, count_) {
-        const bool is_mutual = schedule_.tiling().is_mutual;
-        for (Index first = 0; first < count_;) {
-            const auto launch = schedule_.launch_from(first);
-            if (is_mutual || launch.slices > 1)
-                parts_ = std::max(parts_, launch.slices * launch.targets());
-            if (is_mutual) reactions_ = std::max(reactions_, launch.blocks * count_);
-            if (is_mutual && first > 0) pending_ = 2 * count_;
-            first = launch.end;
-        }
+          schedule_(request.device(), dtype_of<T>, count_,
+                    tiling_for(request.device(), dtype_of<T>, count_)) {
         const std::string_view dialect = request.context().dialect();
         sum_ = compile(request,
                        direct_sum_source(dialect, dtype_of<T>, components_, schedule_.tiling()));
-        if (parts_ > 0)
+        if (!schedule_.is_whole_at_once())
             add_ = compile(request,
                            add_parts_source(dialect, dtype_of<T>, schedule_.adding_group_size()));
     }
@@ -68,43 +39,51 @@ public:
     void run(const Call& call) const override {
         const auto out = call.output(0);
         const auto room = [&](Index size) { return call.scratch(size * components_ * sizeof(T)); };
-        const Workspace workspace{room(parts_), room(reactions_), room(pending_)};
-        Throttle throttle(call);
-        for (Index first = 0;;) {
-            const auto launch = schedule_.launch_from(first);
-            const Destination result{out.memory(), out.offset() + first * out.stride(0),
+        const auto& sizes = schedule_.workspace();
+        const Workspace workspace{room(add_ ? sizes.parts : 0), room(sizes.reactions),
+                                  room(sizes.pending)};
+        schedule_.run(call, [&](const nbody::PairLaunch& launch) {
+            const Destination result{out.memory(), out.offset() + launch.first * out.stride(0),
                                      out.stride(0), components_ == 3 ? out.stride(1) : 0};
             const Destination parts{workspace.parts.memory(), 0, 1, launch.targets()};
             sum(call, launch, workspace, add_ ? parts : result);
             if (add_) add(call, launch, workspace, result);
-            if (launch.end == count_) return;
-            throttle.wait_for_all_but_the_last_launch();
-            call.report(schedule_.progress(first));
-            first = launch.end;
-        }
+        });
     }
 
 private:
-    void sum(const Call& call, const Launch& launch, const Workspace& workspace,
+    void sum(const Call& call, const nbody::PairLaunch& launch, const Workspace& workspace,
              const Destination& to) const {
         const auto positions = call.input(0);
         const auto masses = call.input(1);
         call.launch(sum_, linear_grid(launch.blocks * launch.slices, schedule_.tiling().group_size),
-                    {bind_memory(positions.memory()), bind_value(positions.offset()),
-                     bind_value(positions.stride(0)), bind_value(positions.stride(1)),
-                     bind_memory(masses.memory()), bind_value(masses.offset()),
-                     bind_value(masses.stride(0)), bind_value(count_), bind_value(launch.first),
-                     bind_value(launch.end), bind_value(launch.slices),
-                     bind_value(launch.slice_length), bind_value(softening2_), bind_value(scale_),
-                     bind_memory(to.memory), bind_value(to.offset), bind_value(to.stride),
-                     bind_value(to.component_stride), bind_memory(workspace.reactions.memory())});
+                    {bind_memory(positions.memory()),
+                     bind_value(positions.offset()),
+                     bind_value(positions.stride(0)),
+                     bind_value(positions.stride(1)),
+                     bind_memory(masses.memory()),
+                     bind_value(masses.offset()),
+                     bind_value(masses.stride(0)),
+                     bind_value(count_),
+                     bind_value(launch.first),
+                     bind_value(launch.end),
+                     bind_value(launch.blocks),
+                     bind_value(launch.slices),
+                     bind_value(launch.slice_length),
+                     bind_value(softening2_),
+                     bind_value(scale_),
+                     bind_memory(to.memory),
+                     bind_value(to.offset),
+                     bind_value(to.stride),
+                     bind_value(to.component_stride),
+                     bind_memory(workspace.reactions.memory())});
     }
 
-    void add(const Call& call, const Launch& launch, const Workspace& workspace,
+    void add(const Call& call, const nbody::PairLaunch& launch, const Workspace& workspace,
              const Destination& to) const {
         const auto& tiling = schedule_.tiling();
         const auto group_size = schedule_.adding_group_size();
-        const Index bodies = (tiling.is_mutual ? count_ : launch.end) - launch.first;
+        const Index bodies = schedule_.added_bodies(launch);
         call.launch(
             add_, linear_grid(components_ * divide_up(bodies, group_size), group_size),
             {bind_memory(workspace.parts.memory()), bind_memory(workspace.reactions.memory()),
@@ -118,11 +97,7 @@ private:
     Index components_;
     T softening2_;
     T scale_;
-    Schedule schedule_;
-    /// The workspace's elements, for each component.
-    Index parts_ = 0;
-    Index reactions_ = 0;
-    Index pending_ = 0;
+    nbody::PairSchedule schedule_;
     KernelHandle sum_ = nullptr;
     /// Null where the first pass gives whole sums.
     KernelHandle add_ = nullptr;

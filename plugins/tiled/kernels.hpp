@@ -17,10 +17,16 @@ inline constexpr Tiling processor_tiling{.group_size = 16, .bodies = 16, .source
 inline std::array<Tiling, 3> gpu_tilings(DType dtype) {
     const Tiling few{.bodies = 2, .sources = 2, .unroll = 8};
     if (dtype == f32)
-        return {few, Tiling{.is_mutual = true, .bodies = 8, .sources = 1, .unroll = 2},
+        return {few, Tiling{.is_mutual = true, .bodies = 8, .unroll = 4, .groups_per_unit = 4},
                 Tiling{.is_mutual = true, .bodies = 8, .sources = 4}};
-    const Tiling more{.is_mutual = true, .bodies = 4, .sources = 2};
-    return {few, more, more};
+    return {few, Tiling{.is_mutual = true, .bodies = 4, .unroll = 2},
+            Tiling{.is_mutual = true, .bodies = 8}};
+}
+
+inline Tiling tiling_for(const DeviceInfo& device, DType dtype, Index count) {
+    return device.kind == DeviceKind::gpu
+               ? gpu_tilings(dtype)[nbody::size_class(device, dtype, count)]
+               : processor_tiling;
 }
 
 /// Every kernel that the provider may compile for a GPU.
@@ -28,11 +34,8 @@ inline std::vector<KernelSource> gpu_kernel_sources(std::string_view dialect) {
     std::vector<KernelSource> sources;
     for (const auto dtype : {f32, f64}) {
         for (const Index components : {3, 1})
-            for (const auto& tiling : gpu_tilings(dtype)) {
-                auto source = direct_sum_source(dialect, dtype, components, tiling);
-                if (sources.empty() || sources.back().text != source.text)
-                    sources.push_back(std::move(source));
-            }
+            for (const auto& tiling : gpu_tilings(dtype))
+                sources.push_back(direct_sum_source(dialect, dtype, components, tiling));
         sources.push_back(add_parts_source(dialect, dtype, elementwise_group_size));
     }
     for (const auto dtype : {f32, f64, c64, c128})

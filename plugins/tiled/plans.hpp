@@ -1,11 +1,13 @@
 #pragma once
 
 #include "tiled/kernels.hpp"
-#include "tiled/schedule.hpp"
 
 #include <quern/provider.hpp>
 
 namespace quern::tiled {
+
+using nbody::divide_up;
+using nbody::group_limit;
 
 std::unique_ptr<Plan> plan_axpy(const Request& request);
 /// For nbody.accelerations and nbody.potentials.

@@ -16,8 +16,8 @@ namespace quern::testing {
 /// and any other name is a device's id.
 class KernelDevice {
 public:
-    explicit KernelDevice(const std::string& name) {
-        RuntimeOptions options{.strict = true};
+    explicit KernelDevice(const std::string& name, RuntimeOptions options = {}) {
+        options.strict = true;
         if (name == "interpreted") options.kernel_mode = KernelMode::interpreted;
         if (name == "checked") options.kernel_mode = KernelMode::checked;
         // Where compiling fails the interpreter gives the right result, which would hide the fault.

@@ -1,16 +1,18 @@
 // Direct gravity in tiles, after Nyland, Harris and Prins, "Fast N-Body Simulation with CUDA", GPU
 // Gems 3. A group takes a block of GROUP * BODIES targets and one slice of the sources. In f32 a
-// pair costs 13 instructions one way, and 18 both ways ("mutual").
+// pair costs 13 instructions one way, and 17 both ways ("mutual").
 #pragma once
 
 #include "tiled/kernels/prelude.hpp"
 
-#include <quern/shape.hpp>
+#include <quern/nbody/tiling.hpp>
 
 namespace quern::tiled {
 
 /// Kahan's sum, whose error does not grow with the number of terms.
 inline constexpr std::string_view compensated_sum_text = R"(
+#define EACH(index, count) _Pragma("unroll") for (int index = 0; index < count; ++index)
+
 typedef struct { real value, excess; } Sum;
 
 FUNCTION Sum plus(Sum sum, real term) {
@@ -23,8 +25,6 @@ FUNCTION Sum plus(Sum sum, real term) {
 )";
 
 inline constexpr std::string_view pair_text = R"(
-#define EACH(index, count) _Pragma("unroll") for (int index = 0; index < count; ++index)
-
 typedef struct { real along[3], distance2; } Separation;
 
 FUNCTION Separation separation(real x, real y, real z, real4 source, real softening2) {
@@ -33,14 +33,16 @@ FUNCTION Separation separation(real x, real y, real z, real4 source, real soften
     return d;
 }
 
-// One component of a mass's pull or potential. The mass is divided by the distance first, since the
-// distance cubed may leave the range. Calls for one pair share all that they can once inlined.
-FUNCTION real term(real mass, Separation d, int c, bool is_left_out) {
+// One component of a mass's pull or potential. Unless it `is_quick`, the mass is divided by the
+// distance first, since the distance cubed may leave the range. Calls for one pair share all that
+// they can once inlined.
+FUNCTION real term(real mass, Separation d, int c, bool is_left_out, bool is_quick) {
     const real inverse = quick_rsqrt(d.distance2), inverse2 = inverse * inverse;
     // Three terms of (1 - e)^-power make 20 good bits 53.
     const real e = 1 - d.distance2 * inverse2, power = COMPONENTS * 0.5f;
     const real mend = RSQRT_IS_ROUGH ? 1 + e * (power + e * (power * (power + 1) / 2)) : 1;
     if (COMPONENTS == 1) return is_left_out ? 0 : mass * (inverse * mend);
+    if (is_quick) return mass * (inverse * inverse2 * mend) * d.along[c];
     return (is_left_out ? 0 : mass * inverse * (inverse2 * mend)) * d.along[c];
 }
 )";
@@ -56,21 +58,68 @@ FUNCTION real4 load_body(GLOBAL const real* position, Index axis_stride, real ma
     return body;
 }
 
+#define CLEAR_SUMS EACH(b, BODIES) EACH(c, COMPONENTS) sums[c][b] = 0
+#define PULL_GUARDED(j) EACH(b, BODIES) { \
+    const Separation d = TO(tile[j]); \
+    const bool is_left_out = (self + (j) == b * GROUP) | (d.distance2 == 0); \
+    EACH(c, COMPONENTS) sums[c][b] += term(tile[j].w, d, c, is_left_out, false); \
+}
+
+// In a mutual sum the threads go round the tile in step, so that no two are at one source.
+#define SOURCE_AT(step) (k * GROUP + ((THREAD + (step)) & (GROUP - 1)))
+#define GO_ROUND(turns, takes_care) { \
+    const real4 zero = {0, 0, 0, 0}; \
+    CLEAR_SUMS; \
+    EACH(k, SOURCES) back[SOURCE_AT(0)] = zero; \
+    BARRIER; \
+    _Pragma("unroll 1") for (int done = 0; done < steps; done += turns) EACH(turn, turns) { \
+        EACH(k, SOURCES) { \
+            const int j = SOURCE_AT(done + turn + 1); \
+            const real4 source = tile[j]; \
+            real4 felt = back[j]; \
+            EACH(b, BODIES) { \
+                const Separation d = TO(source); \
+                const bool out = takes_care && d.distance2 == 0; \
+                EACH(c, COMPONENTS) sums[c][b] += term(source.w, d, c, out, !takes_care); \
+                felt.x += term(at[3][b], d, 0, out, !takes_care); \
+                if (COMPONENTS == 3) felt.y += term(at[3][b], d, 1, out, !takes_care); \
+                if (COMPONENTS == 3) felt.z += term(at[3][b], d, 2, out, !takes_care); \
+            } \
+            back[j] = felt; \
+        } \
+        BARRIER; \
+    } \
+}
+#define VOTE_FOR_CARE(is_needed) \
+    if (is_needed) ATOMIC_OR(&care_votes, 1); \
+    BARRIER; \
+    needs_care = care_votes != 0; \
+    BARRIER
+
+FUNCTION bool is_far_out(real4 body) {
+    const real most = QUICK_EXTENT;
+    return (fabs(body.x) > most) | (fabs(body.y) > most) | (fabs(body.z) > most);
+}
+
 // Serves the targets from `first` to `end`. Strides and offsets count elements. If MUTUAL, a block
-// skips the sources before it, and writes what it does to those after it to its row of `reactions`.
+// skips the sources before it, and writes what it does to the others to its row of `reactions`.
 KERNEL direct_sum(GLOBAL const real* positions, Index position_offset, Index position_stride,
                   Index axis_stride, GLOBAL const real* masses, Index mass_offset,
-                  Index mass_stride, Index count, Index first, Index end, Index slices,
-                  Index slice_length, real softening2, real scale, GLOBAL real* out,
+                  Index mass_stride, Index count, Index first, Index end, Index blocks,
+                  Index slices, Index slice_length, real softening2, real scale, GLOBAL real* out,
                   Index out_offset, Index out_stride, Index component_stride,
                   GLOBAL real* reactions) {
     SHARED real4 tile[TILE];
 #if MUTUAL
     SHARED real4 back[TILE];
+    SHARED unsigned care_votes;
+    if (THREAD == 0) care_votes = 0;
 #endif
     positions += position_offset;
     masses += mass_offset;
-    const Index row = (unsigned)GROUP_INDEX / (unsigned)slices, slice = GROUP_INDEX - row * slices;
+    // A mutual sum's first slices cost half, so they are kept to even out the end.
+    const Index row = (unsigned)GROUP_INDEX % (unsigned)blocks;
+    const Index slice = slices - 1 - (unsigned)GROUP_INDEX / (unsigned)blocks;
     const Index block = first + row * BLOCK;
     const Index slice_start = (MUTUAL ? block : 0) + slice * slice_length;
     const Index slice_end = LESSER(slice_start + slice_length, count);
@@ -78,9 +127,12 @@ KERNEL direct_sum(GLOBAL const real* positions, Index position_offset, Index pos
 
     real at[4][BODIES];
     Sum totals[COMPONENTS][BODIES];
+    bool is_far = softening2 > QUICK_EXTENT * QUICK_EXTENT;
     EACH(b, BODIES) {
-        const real4 body = BODY(LESSER(block + b * GROUP + THREAD, end - 1));
-        at[0][b] = body.x, at[1][b] = body.y, at[2][b] = body.z, at[3][b] = body.w;
+        const Index i = block + b * GROUP + THREAD;
+        const real4 body = BODY(LESSER(i, end - 1));
+        at[0][b] = body.x, at[1][b] = body.y, at[2][b] = body.z, at[3][b] = i < end ? body.w : 0;
+        is_far |= is_far_out(body);
         EACH(c, COMPONENTS) totals[c][b].value = totals[c][b].excess = 0;
     }
 
@@ -93,74 +145,52 @@ KERNEL direct_sum(GLOBAL const real* positions, Index position_offset, Index pos
             real4 source = BODY(start + LESSER(j, length - 1));
             if (j >= length) source.w = 0;
             tile[j] = source;
-#if MUTUAL
-            const real4 zero = {0, 0, 0, 0};
-            back[j] = zero;
-#endif
+            is_far |= is_far_out(source);
         }
         BARRIER;
 
-        real sums[COMPONENTS][BODIES];
-        EACH(b, BODIES) EACH(c, COMPONENTS) sums[c][b] = 0;
+        const int self = is_diagonal ? (int)(start - block) - THREAD : -TILE;
+        real sums[COMPONENTS][BODIES], zero_if_finite = 0;
+        CLEAR_SUMS;
 #if MUTUAL
-        // The threads go round the tile in step, so that no two are at one source.
-#pragma unroll UNROLL
-        for (int step = 0; step < (is_diagonal ? 0 : GROUP); ++step) {
-            EACH(k, SOURCES) {
-                const int j = k * GROUP + (unsigned)(THREAD + step) % GROUP;
-                const real4 source = tile[j];
-                real4 felt = back[j];
-                EACH(b, BODIES) {
-                    const Separation d = TO(source);
-                    EACH(c, COMPONENTS) sums[c][b] += term(source.w, d, c, false);
-                    felt.x += term(at[3][b], d, 0, false);
-                    if (COMPONENTS == 3) felt.y += term(at[3][b], d, 1, false);
-                    if (COMPONENTS == 3) felt.z += term(at[3][b], d, 2, false);
-                }
-                back[j] = felt;
-            }
-            BARRIER;
-        }
-        for (int j = THREAD; j < (is_diagonal ? 0 : length); j += GROUP) {
-            real felt[3] = {back[j].x, back[j].y, back[j].z};
-            if (0 * felt[0] != 0) { // Not finite: the block has a body at this one's point.
-                EACH(c, COMPONENTS) felt[c] = 0;
+        // Far bodies underflow the quick terms, and two at one point spoil them.
+        const int steps = is_diagonal ? HALF_ROUND : GROUP;
+        bool needs_care;
+        VOTE_FOR_CARE(COMPONENTS == 3 && is_far);
+        if (!needs_care) GO_ROUND(UNROLL, false)
+        EACH(b, BODIES) zero_if_finite += 0 * sums[0][b];
+        VOTE_FOR_CARE(zero_if_finite != 0);
+        if (needs_care) GO_ROUND(1, true)
+
+        // Half a round leaves out a thread's own bodies, and those of the few threads opposite.
 #pragma unroll 1
-                for (Index i = block; i < block + BLOCK; ++i) {
-                    const real4 body = BODY(i);
-                    const Separation d = separation(body.x, body.y, body.z, tile[j], softening2);
-                    EACH(c, COMPONENTS) felt[c] += term(body.w, d, c, d.distance2 == 0);
-                }
-            }
+        for (int step = steps + 1; step <= GROUP - steps; ++step)
+            EACH(k, SOURCES) PULL_GUARDED(SOURCE_AT(step == GROUP - steps ? 0 : step))
+        for (int j = THREAD; j < length; j += GROUP) {
+            const real felt[3] = {back[j].x, back[j].y, back[j].z};
             EACH(c, COMPONENTS) reactions[(row * COMPONENTS + c) * count + start + j] =
                 (COMPONENTS == 3 ? -scale : scale) * felt[c];
         }
+        // The slices are short enough to need no compensation.
+        EACH(b, BODIES) EACH(c, COMPONENTS) totals[c][b].value += sums[c][b];
 #else
 #pragma unroll UNROLL
         for (int j = 0; j < (is_diagonal ? 0 : length); ++j) {
             const real4 source = tile[j];
-            EACH(b, BODIES) EACH(c, COMPONENTS) sums[c][b] += term(source.w, TO(source), c, false);
+            EACH(b, BODIES)
+                EACH(c, COMPONENTS) sums[c][b] += term(source.w, TO(source), c, false, false);
         }
-#endif
 
         // A guard costs a quarter more, so it runs only on the diagonal, and where two bodies at
         // one point have spoilt the unguarded sums.
-        real zero_if_finite = 0;
         EACH(b, BODIES) zero_if_finite += 0 * sums[0][b];
         if (is_diagonal || zero_if_finite != 0) {
-            const int self = is_diagonal ? (int)(start - block) - THREAD : -TILE;
-            EACH(b, BODIES) EACH(c, COMPONENTS) sums[c][b] = 0;
+            CLEAR_SUMS;
 #pragma unroll 2
-            for (int j = 0; j < length; ++j) {
-                const real4 source = tile[j];
-                EACH(b, BODIES) {
-                    const Separation d = TO(source);
-                    const bool is_left_out = (self + j == b * GROUP) | (d.distance2 == 0);
-                    EACH(c, COMPONENTS) sums[c][b] += term(source.w, d, c, is_left_out);
-                }
-            }
+            for (int j = 0; j < length; ++j) PULL_GUARDED(j)
         }
         EACH(b, BODIES) EACH(c, COMPONENTS) totals[c][b] = plus(totals[c][b], sums[c][b]);
+#endif
     }
 
     out += out_offset + slice * COMPONENTS * component_stride;
@@ -174,6 +204,19 @@ KERNEL direct_sum(GLOBAL const real* positions, Index position_offset, Index pos
 
 /// The second pass adds the parts in a fixed order, so that a result can be repeated bit for bit.
 inline constexpr std::string_view add_parts_text = R"(
+// A thread waits for memory once in 16 rows.
+FUNCTION Sum plus_rows(Sum sum, GLOBAL const real* column, int rows, Index stride) {
+#pragma unroll 1
+    for (int start = 0; start < rows; start += 16) {
+        real terms[16];
+        EACH(k, 16) terms[k] = start + k < rows ? column[(start + k) * stride] : 0;
+        EACH(k, 8) terms[k] = terms[2 * k] + terms[2 * k + 1];
+        EACH(k, 4) terms[k] = terms[2 * k] + terms[2 * k + 1];
+        sum = plus(sum, (terms[0] + terms[1]) + (terms[2] + terms[3]));
+    }
+    return sum;
+}
+
 // `parts` is slices x components x targets. `block` is 0 unless the first pass was mutual: then it
 // also gave to all later bodies, whose sums wait in `pending` until they are targets themselves.
 KERNEL add_parts(GLOBAL const real* parts, GLOBAL const real* reactions, GLOBAL Sum* pending,
@@ -186,46 +229,34 @@ KERNEL add_parts(GLOBAL const real* parts, GLOBAL const real* reactions, GLOBAL 
 
     Sum sum = {0, 0};
     if (block && first > 0) sum = pending[c * count + i];
-    const int rows = block ? (int)((LESSER(i, end) - first) / block) : 0;
-#pragma unroll 8
-    for (int row = 0; row < rows; ++row)
-        sum = plus(sum, reactions[(row * components + c) * count + i]);
+    const int row = block ? (int)((LESSER(i, end - 1) - first) / block) : 0;
+    if (block) sum = plus_rows(sum, reactions + c * count + i, row + 1, components * count);
     if (i >= end) {
         pending[c * count + i] = sum;
         return;
     }
-    const Index sources = block ? count - first - rows * block : count;
+    const Index sources = block ? count - first - row * block : count;
     const int slices = (int)((sources + slice_length - 1) / slice_length);
-#pragma unroll 16
-    for (int slice = 0; slice < slices; ++slice)
-        sum = plus(sum, parts[(slice * components + c) * targets + i - first]);
+    sum = plus_rows(sum, parts + c * targets + i - first, slices, components * targets);
     out[out_offset + (i - first) * out_stride + c * component_stride] = sum.value;
 }
 )";
 
-struct Tiling {
-    /// Whether a pair is taken once, for both of its bodies. Then `sources` divides `bodies`.
-    bool is_mutual = false;
-    std::uint32_t group_size = 128;
-    /// The targets of one thread.
-    int bodies = 1;
-    /// The sources that one thread brings to a tile.
-    int sources = 1;
-    int unroll = 1;
-
-    Index block() const { return Index{group_size} * bodies; }
-    Index tile() const { return Index{group_size} * sources; }
-};
+using nbody::Tiling;
 
 /// `components` is 3 for accelerations and 1 for potentials.
 inline KernelSource direct_sum_source(std::string_view dialect, DType dtype, Index components,
                                       const Tiling& tiling) {
     // UNROLL is a constant, since not every compiler expands macros in a pragma.
     return {message("{}#define COMPONENTS {}\n#define MUTUAL {}\n#define BODIES {}\n"
-                    "#define SOURCES {}\nenum { UNROLL = {} };\n{}{}{}",
-                    prelude(dialect, dtype, tiling.group_size), components, int{tiling.is_mutual},
-                    tiling.bodies, tiling.sources, tiling.unroll, compensated_sum_text, pair_text,
-                    direct_sum_text),
+                    "#define SOURCES {}\nenum { UNROLL = {}, HALF_ROUND = {} };\n"
+                    "#define QUICK_EXTENT {}\n{}{}{}",
+                    prelude(dialect, dtype, tiling.group_size, tiling.groups_per_unit), components,
+                    int{tiling.is_mutual}, tiling.bodies, tiling.sources, tiling.unroll,
+                    tiling.half_round(),
+                    dtype == f32 ? message("{}f", nbody::quick_extent<float>)
+                                 : to_text(nbody::quick_extent<double>),
+                    compensated_sum_text, pair_text, direct_sum_text),
             "direct_sum"};
 }
 

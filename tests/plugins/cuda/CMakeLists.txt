@@ -7,14 +7,18 @@ endif()
 
 add_subdirectory(stand_in)
 
+# A test that links this can use <plugins/cuda/real_compiler.hpp>.
+find_library(QUERN_NVRTC nvrtc HINTS ${QUERN_CUDA_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib)
+add_library(quern-real-nvrtc INTERFACE)
+target_link_libraries(quern-real-nvrtc INTERFACE quern-cuda-context)
+target_compile_definitions(quern-real-nvrtc INTERFACE REAL_NVRTC="${QUERN_NVRTC}")
+
 quern_add_tests(cuda availability.cpp context.cpp kernels.cpp providers.cpp
   real_compiler.cpp strictness.cpp)
-target_link_libraries(test-cuda PRIVATE quern-cuda-stand-in quern-cuda-context quern::conformance)
-find_library(QUERN_NVRTC nvrtc HINTS ${QUERN_CUDA_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib)
+target_link_libraries(test-cuda PRIVATE quern-cuda-stand-in quern-real-nvrtc quern::conformance)
 find_library(QUERN_CUDA_STUB cuda HINTS ${QUERN_CUDA_INCLUDE_DIR}/..
   PATH_SUFFIXES lib64/stubs lib/stubs NO_DEFAULT_PATH)
-target_compile_definitions(test-cuda PRIVATE
-  REAL_NVRTC="${QUERN_NVRTC}" STUB_DRIVER="${QUERN_CUDA_STUB}")
+target_compile_definitions(test-cuda PRIVATE STUB_DRIVER="${QUERN_CUDA_STUB}")
 foreach(plugin quern-cuda quern-cublas quern-tiled)
   if(TARGET ${plugin})
     add_dependencies(test-cuda ${plugin})

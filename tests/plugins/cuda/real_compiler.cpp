@@ -1,8 +1,8 @@
+#include "plugins/cuda/real_compiler.hpp"
 #include "plugins/cuda/stand_in/stand_in.hpp"
 #include "support/skip.hpp"
 #include "support/temporary_folder.hpp"
 
-#include "cuda/compiler.hpp"
 #include "tiled/kernels.hpp"
 
 #include <quern/dense.hpp>
@@ -10,24 +10,6 @@
 using namespace quern;
 using namespace quern::testing;
 using Catch::Contains;
-
-namespace {
-
-const bool has_nvrtc = std::filesystem::exists(REAL_NVRTC);
-
-cuda::Compiler real_compiler() { return cuda::Compiler({"NVRTC", {REAL_NVRTC}, "install it"}); }
-
-void require_cubins(const std::string& source, const std::string& entry) {
-    for (const int architecture : {80, 90}) {
-        CAPTURE(entry, architecture);
-        const auto cubin = real_compiler().compile(source, entry, architecture);
-        CHECK(cubin.substr(1, 3) == "ELF");
-        const bool has_entry = cubin.find(".text." + entry) != std::string::npos;
-        CHECK(has_entry);
-    }
-}
-
-} // namespace
 
 TEST_CASE("the real NVRTC compiles the tiled kernels for sm_80 and sm_90") {
     SKIP_UNLESS(has_nvrtc, "the toolkit has no NVRTC");
@@ -55,6 +37,15 @@ TEST_CASE("the real NVRTC compiles the kernels of cublas for sm_80 and sm_90") {
         ++count;
     }
     CHECK(count == 6);
+}
+
+TEST_CASE("a cubin tells whether its kernel has a stack frame") {
+    SKIP_UNLESS(has_nvrtc, "the toolkit has no NVRTC");
+    const std::string head = "extern \"C\" __global__ void f(int* x) { int a[100]; ";
+    const std::string fill = "for (int i = 0; i < 100; ++i) a[i] = x[i]; ";
+    check_no_spills(head + fill + "*x = a[5]; }", "f");
+    for (const auto& cubin : require_cubins(head + fill + "*x = a[*x]; }", "f"))
+        CHECK(stack_bytes(cubin) == 400);
 }
 
 TEST_CASE("the real NVRTC gives PTX for a later device and a log for an error") {

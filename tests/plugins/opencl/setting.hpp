@@ -81,6 +81,13 @@ inline std::string stray_lines(const std::string& output) {
     return stray;
 }
 
+#ifdef QUERN_OCLGRIND_DRIVER
+/// For `run_apart`.
+inline const std::vector<std::string> oclgrind_settings{
+    "OCL_ICD_VENDORS=" QUERN_OCLGRIND_DRIVER, "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1",
+    "OCLGRIND_CHECK_API=1"};
+#endif
+
 inline bool has_pocl() {
     return std::ranges::any_of(opencl_runtime().devices(), [](const Device& device) {
         return device.info().driver.starts_with("Portable Computing Language");

@@ -7,6 +7,5 @@ target_compile_definitions(test-portable-dense PRIVATE
 
 if(TARGET quern-cuda)
   target_sources(test-portable-dense PRIVATE real_compiler.cpp)
-  target_link_libraries(test-portable-dense PRIVATE quern-cuda-driver)
-  target_compile_definitions(test-portable-dense PRIVATE REAL_NVRTC="${QUERN_NVRTC}")
+  target_link_libraries(test-portable-dense PRIVATE quern-real-nvrtc)
 endif()
