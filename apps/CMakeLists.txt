@@ -1,4 +1,5 @@
 add_subdirectory(quern)
+add_subdirectory(samples)
 if(QUERN_BUILD_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()

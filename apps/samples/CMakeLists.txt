@@ -1,0 +1,7 @@
+# The programs of docs/kernel-tutorial.md. Their kernels are compiled when they run, so optimising
+# the programs would gain nothing.
+foreach(name squares gelu sum race)
+  add_executable(quern-sample-${name} ${name}.cpp)
+  target_link_libraries(quern-sample-${name} PRIVATE quern::quern)
+  target_compile_options(quern-sample-${name} PRIVATE -O0)
+endforeach()
