@@ -2,6 +2,7 @@ find_package(OpenBLASLibrary QUIET)
 
 add_executable(quern-benchmarks main.cpp comparison.cpp process.cpp peers/plain_gravity.cpp
                rows/dispatch.cpp rows/interpreter.cpp rows/matmul.cpp rows/nbody.cpp rows/startup.cpp)
+target_sources(quern-benchmarks PRIVATE gravity_race.cpp rows/portable_nbody.cpp rows/samples.cpp)
 target_include_directories(quern-benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/apps)
 target_link_libraries(quern-benchmarks PRIVATE quern::quern)
 target_compile_definitions(quern-benchmarks PRIVATE
@@ -11,6 +12,16 @@ target_compile_definitions(quern-benchmarks PRIVATE
 # whole process flush small numbers to zero.
 set_source_files_properties(peers/plain_gravity.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-ffast-math" SKIP_UNITY_BUILD_INCLUSION ON)
+
+find_package(Eigen3 3.4 QUIET NO_MODULE)
+if(Eigen3_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  # g++ 12 warns of its own AVX-512 intrinsics.
+  target_sources(quern-benchmarks PRIVATE peers/eigen_arrays.cpp)
+  set_source_files_properties(peers/eigen_arrays.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    COMPILE_OPTIONS "-O3;-march=native;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+  target_link_libraries(quern-benchmarks PRIVATE Eigen3::Eigen)
+  target_compile_definitions(quern-benchmarks PRIVATE QUERN_HAS_EIGEN)
+endif()
 
 if(OpenBLASLibrary_FOUND)
   target_link_libraries(quern-benchmarks PRIVATE OpenBLASLibrary::OpenBLASLibrary)

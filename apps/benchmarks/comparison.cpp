@@ -27,6 +27,24 @@ Side timed(std::function<void()> job) {
     };
 }
 
+Side queued(const Device& device, std::function<void()> job) {
+    const auto batch = [device, job = std::move(job)](int calls) {
+        const auto all = timed([&] {
+            for (int call = 0; call < calls; ++call) job();
+            device.synchronize();
+        });
+        return all() / calls;
+    };
+    batch(1);
+    const int calls = static_cast<int>(std::clamp(0.02 / batch(1), 1.0, 1000.0));
+    return [=] { return batch(calls); };
+}
+
+std::vector<Device> devices_to_time(const Runtime& runtime) {
+    const char* const named = std::getenv("QUERN_DEVICE");
+    return named && *named ? std::vector{runtime.device(named)} : runtime.devices();
+}
+
 std::vector<double> best_times(const std::vector<Side>& sides, int rounds) {
     std::vector best(sides.size(), std::numeric_limits<double>::infinity());
     for (int round = 0; round < rounds; ++round)

@@ -12,6 +12,13 @@ using Side = std::function<double()>;
 /// A side whose whole call counts.
 Side timed(std::function<void()> job);
 
+/// A side for a job that is queued on a device: its share of about 20 ms of calls in a row, until
+/// the device has finished them.
+Side queued(const Device& device, std::function<void()> job);
+
+/// The one that QUERN_DEVICE names, or else all.
+std::vector<Device> devices_to_time(const Runtime& runtime);
+
 /// Runs the sides in turn, round after round, and returns the best time of each. The machine's
 /// speed drifts, and this way it drifts for all.
 std::vector<double> best_times(const std::vector<Side>& sides, int rounds);

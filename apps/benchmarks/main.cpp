@@ -22,13 +22,18 @@ constexpr std::array rows{
     Row{"opencl-matmul", "the same on OpenCL, against CLBlast", opencl_matmul_row},
     Row{"nbody", "direct gravity of 16,384 bodies, against REBOUND and plain loops", nbody_row},
     Row{"interpreter", "element-wise kernels with no compiler, against NumPy", interpreter_row},
+    Row{"portable-nbody", "the portable direct sum on each device, against hand-written ones",
+        portable_nbody_row},
+    Row{"gelu", "the GELU sample on each device, against a hand-written twin and a copy", gelu_row},
+    Row{"sum", "the sum sample on each device, against a hand-written twin and a copy", sum_row},
 };
 
 void print_usage(std::ostream& out) {
     out << "Usage: quern-benchmarks [ROW...]\n\nCompares quern with its peers. The rows:\n";
     for (const auto& row : rows)
         out << "  " << row.name << std::string(18 - row.name.size(), ' ') << row.job << '\n';
-    out << "\nQUERN_BENCH_PYTHON names the Python that has the peers from PyPI.\n";
+    out << "\nQUERN_BENCH_PYTHON names the Python that has the peers from PyPI.\n"
+           "QUERN_DEVICE keeps the rows for each device to one.\n";
 }
 
 } // namespace

@@ -14,5 +14,8 @@ void portable_matmul_row(Scoreboard& scores);
 void opencl_matmul_row(Scoreboard& scores);
 void nbody_row(Scoreboard& scores);
 void interpreter_row(Scoreboard& scores);
+void portable_nbody_row(Scoreboard& scores);
+void gelu_row(Scoreboard& scores);
+void sum_row(Scoreboard& scores);
 
 } // namespace quern::benchmarks
