@@ -20,9 +20,11 @@ function(quern_add_tests name)
     ENVIRONMENT "QUERN_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
 endfunction()
 
-# The same for tests that use <support/kernel_device.hpp>.
+# The same for tests that use <support/kernel_device.hpp>. scripts/gpu-check builds `kernel-tests`.
+add_custom_target(kernel-tests)
 function(quern_add_kernel_tests name)
   quern_add_tests(${name} ${ARGN})
+  add_dependencies(kernel-tests test-${name})
   target_link_libraries(test-${name} PRIVATE $<TARGET_NAME_IF_EXISTS:quern-cuda-stand-in>)
   foreach(needed quern-probe quern-opencl quern-cuda)
     if(TARGET ${needed})
