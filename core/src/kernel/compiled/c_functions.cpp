@@ -114,6 +114,11 @@ MaybeFunction memory_function(std::string_view name, Type type, const CTarget& t
     const std::string if_dense =
         "const index_t first = (index_t)at[__builtin_ctz(on)] - __builtin_ctz(on);\n"
         "if ((@I:bits(($I)(at != @I:splat(first) + @I:lanes())) & on) == 0)\n    ";
+    // Where each element takes many instructions, the processor alone looks too few lines ahead. A
+    // prefetch never faults.
+    if (name == "fetching_ahead")
+        return {
+            {"$T*", "const $T* p", "__builtin_prefetch((const char*)p + 2048);\nreturn ($T*)p;"}};
     if (name == "load") return {{"$V", "const $T* p", "return *(const $U*)p;"}};
     if (name == "store") return {{"void", "$T* p, $V x", "*($U*)p = x;"}};
     if (name == "load_masked")

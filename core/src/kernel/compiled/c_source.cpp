@@ -27,9 +27,8 @@ std::vector<bool> positional_values(const Program& program) {
 
 /// For each barrier, the values, variables and counters that are needed after it. What is
 /// `positional` is computed again there, and so needs its operands.
-std::map<Id, std::set<Id>> live_at_barriers(const Program& program,
+std::map<Id, std::set<Id>> live_at_barriers(const Program& program, const Blocks& blocks,
                                             const std::vector<bool>& positional) {
-    const Blocks blocks(program);
     std::vector<Id> needed_until(program.code.size());
     std::map<Id, std::set<Id>> live;
     for (Id id = 0; id < program.size(); ++id) {
@@ -54,9 +53,9 @@ std::map<Id, std::set<Id>> live_at_barriers(const Program& program,
 class CPrinter final : public SourcePrinter {
 public:
     CPrinter(const GangProgram& gangs, InstructionSet set)
-        : SourcePrinter(gangs.program), gang_(gangs.gang),
+        : SourcePrinter(gangs.program), gang_(gangs.gang), blocks_(gangs.program),
           positional_(positional_values(gangs.program)),
-          live_(live_at_barriers(gangs.program, positional_)),
+          live_(live_at_barriers(gangs.program, blocks_, positional_)),
           definitions_({set, gangs.program.fast_math, gangs.index_lane},
                        [this](Type lane) { return SourcePrinter::type_name(lane); }) {
         if (live_.empty()) return;
@@ -175,11 +174,21 @@ typedef struct {
         return message("{}({})", definitions_.function(name, on), arguments);
     }
 
+    /// Whether later gangs are likely to go on through a buffer from where this access ends.
+    bool is_stream(Id id) const {
+        const auto& [opcode, type, operands, immediate, name, place] = program()[id];
+        for (auto block = blocks_.around(id); block != Blocks::none; block = blocks_.around(block))
+            if (is_loop(program()[block].opcode)) return false;
+        return gang_ > 1 && program()[operands[0]].opcode == QUERN_OP_BUFFER &&
+               (name == "load" || name == "store" || name.ends_with("_strided"));
+    }
+
     /// A call on memory, at one index or at a vector of them.
     std::string access(std::string_view name, Id id) const {
         const auto& operands = program()[id].operands;
         auto arguments = message(program()[operands[1]].type.lanes == 1 ? "&{}[{}]" : "{}, {}",
                                  operand(id, 0), operand(id, 1));
+        if (is_stream(id)) arguments = call("fetching_ahead", program()[id].type.lane(), arguments);
         for (const auto other : std::span(operands).subspan(2)) arguments += ", " + text(other);
         return call(name, program()[id].type, arguments);
     }
@@ -255,6 +264,7 @@ typedef struct {
     }
 
     int gang_;
+    Blocks blocks_;
     std::vector<bool> positional_;
     std::map<Id, std::set<Id>> live_;
     /// All that any barrier keeps.
