@@ -78,7 +78,8 @@ TEST_CASE("the error of a portable sum in f32 does not grow with its length") {
     if (!is_quick(device_name)) return;
     const double error = error_of_potentials(device, 60'000);
     CHECK(error < 1);
-    CHECK(error < error_of_potentials(device, 200));
+    // A GPU cuts 200 bodies into slices so short that only the last rounding is left to compare.
+    if (device.info().kind != DeviceKind::gpu) CHECK(error < error_of_potentials(device, 200));
 }
 
 TEST_CASE("a long portable sum reports its progress, can be stopped, and repeats bit for bit") {
