@@ -31,7 +31,7 @@ inline std::vector<Tiling> tilings_for(DeviceKind kind, DType dtype) {
                 {.is_mutual = true, .bodies = 16, .sources = 2, .groups_per_unit = 2},
                 {.bodies = 1, .unroll = 8}};
     return {{.bodies = 1, .sources = 2, .unroll = 4},
-            {.is_mutual = true, .bodies = 4, .unroll = 2},
+            {.is_mutual = true, .bodies = 4, .unroll = 2, .groups_per_unit = 3},
             {.is_mutual = true, .bodies = 8},
             {.is_mutual = true, .bodies = 8, .sources = 2}};
 }

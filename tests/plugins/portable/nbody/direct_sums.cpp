@@ -124,7 +124,7 @@ TEST_CASE("the real NVRTC compiles the portable sums for sm_80 and sm_90 without
     for (const auto dtype : {f32, f64})
         visit_real(dtype, [&]<class T>(T) {
             for (const auto& tiling : portable::tilings_for(DeviceKind::gpu, dtype)) {
-                CAPTURE(dtype, portable::name_of(tiling));
+                INFO(message("{} in {}", portable::name_of(tiling), dtype));
                 compile(nbody::kernels::sum_slices<T>(tiling, 3), "accelerations");
                 if (is_full_run) compile(nbody::kernels::sum_slices<T>(tiling, 1), "potentials");
             }
