@@ -23,12 +23,35 @@ std::size_t checked_axis(int axis, const Shape& shape) {
     return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
 }
 
+/// Keeps the block that was freed last for the next storage. In some layouts of the heap, malloc
+/// would take its slow path at every call of a loop.
+template <class T> struct RecyclingAllocator {
+    using value_type = T;
+
+    RecyclingAllocator() = default;
+    template <class Other>
+    explicit RecyclingAllocator(const RecyclingAllocator<Other>& /*other*/) {}
+    bool operator==(const RecyclingAllocator&) const = default;
+
+    T* allocate(std::size_t count) {
+        T* const block = count == 1 ? spare.exchange(nullptr) : nullptr;
+        return block ? block : std::allocator<T>().allocate(count);
+    }
+    void deallocate(T* block, std::size_t count) noexcept {
+        if (count == 1) block = spare.exchange(block);
+        if (block) std::allocator<T>().deallocate(block, count);
+    }
+
+    static inline std::atomic<T*> spare{nullptr};
+};
+
 } // namespace
 
 void detail::Storage::allocate(Tensor& tensor, const Shape& shape, DType dtype,
                                const Device& device, QueueHandle queue) {
     device.state().require(dtype);
-    tensor.storage_ = std::make_shared<Storage>(device, checked_bytes(shape, dtype), queue);
+    tensor.storage_ = std::allocate_shared<Storage>(RecyclingAllocator<Storage>(), device,
+                                                    checked_bytes(shape, dtype), queue);
     tensor.dtype_ = dtype;
     tensor.shape_ = shape;
     tensor.strides_ = row_major_strides(shape);
