@@ -75,7 +75,10 @@ public:
         requires(Rank > 0)
     {
         static_assert(sizeof...(Others) + 1 == Rank, "a view takes one index for each axis");
-        return cell<false>(address({first, Subscript(others)...}, 1));
+        if constexpr (sizeof...(Others) + 1 == Rank)
+            return cell<false>(address({first, Subscript(others)...}, 1));
+        else // so that no second error follows
+            return cell<false>({memory_, first.index, 1, first.place});
     }
     /// Neighbours along the last axis, whose stride must be 1. The last index and the other strides
     /// are multiples of `lanes`.
