@@ -56,6 +56,15 @@ def test_doctor_fails_for_a_problem(quern):
     assert any(f["severity"] == "problem" and "empty" in f["subject"] for f in findings)
 
 
+def test_doctor_notes_a_missing_c_compiler(quern):
+    quern.environment["QUERN_DISABLE"] = "opencl,cuda"
+    assert not any("compiler" in f["subject"] for f in quern.json("doctor")["findings"])
+    quern.environment["QUERN_CC"] = "no-such-compiler"
+    report = quern.json("doctor")
+    assert report["problems"] == 0
+    assert any("no-such-compiler" in f["cause"] for f in report["findings"])
+
+
 def test_check_passes_the_bundled_providers(quern):
     report = quern.json("check --device cpu --op dense.axpy --seed 5")
     assert report["passed"] > 0

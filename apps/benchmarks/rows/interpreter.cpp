@@ -26,7 +26,8 @@ struct ElementwiseJob {
 /// `formula` gets a function that gives the inputs by number.
 template <class T> ElementwiseJob elementwise_job(std::string name, auto formula) {
     using namespace kernel;
-    const Kernel apply{"apply", [=](In<T> a, In<T> b, In<T> c, In<T> d, In<T> e, Out<T> y) {
+    const Kernel apply{"apply", [=](const In<T>& a, const In<T>& b, const In<T>& c, const In<T>& d,
+                                    const In<T>& e, const Out<T>& y) {
                            const std::array inputs{a, b, c, d, e};
                            const auto i = global_id();
                            when(i < y.size(), [&] {

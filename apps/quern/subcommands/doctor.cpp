@@ -1,7 +1,21 @@
 #include "session.hpp"
 
+#include <quern/kernel.hpp>
+
 namespace quern::command {
 namespace {
+
+/// Compiles a small kernel on `cpu`, and notes it if the interpreter has to step in.
+void examine_compiler(RuntimeOptions options, std::vector<Finding>& findings) {
+    options.use_default_paths = false;
+    options.log = [&](LogLevel /*level*/, std::string_view text) {
+        if (text.starts_with("kernels on cpu are interpreted"))
+            findings.push_back({Severity::note, "the C compiler", std::string(text),
+                                "install gcc or clang, or name a compiler in QUERN_CC"});
+    };
+    const kernel::Kernel trial{"trial", [](const kernel::Out<float>& y) { y[0] = 1; }};
+    trial.compile(Runtime(options).host().lend().context);
+}
 
 Result examine(Session& session) {
     session.runtime_options().refresh = true;
@@ -13,7 +27,9 @@ Result examine(Session& session) {
     auto text = message("quern {}, {} threads. Devices: {}\n\n", version(), runtime.threads(),
                         devices.empty() ? "none" : join(devices));
     int problems = 0;
-    for (const auto& finding : runtime.diagnose()) {
+    auto found = runtime.diagnose();
+    if (std::ranges::count(devices, "cpu") > 0) examine_compiler(session.runtime_options(), found);
+    for (const auto& finding : found) {
         const bool is_problem = finding.severity == Severity::problem;
         const char* severity = is_problem ? "problem" : "note";
         problems += is_problem ? 1 : 0;

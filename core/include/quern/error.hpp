@@ -51,22 +51,29 @@ public:
         : Error(Kind, message(pattern, values...)) {}
 };
 
+// Each is a class of its own, so that an error which nobody catches is shown by that name.
+#define QUERN_ERROR(Name, kind)                                                                    \
+    struct __attribute__((visibility("default"))) Name : ErrorOf<ErrorKind::kind> {                \
+        using ErrorOf::ErrorOf;                                                                    \
+    }
+
 /// The caller broke a contract: a shape, a type, a name.
-using InvalidArgument = ErrorOf<ErrorKind::invalid_argument>;
+QUERN_ERROR(InvalidArgument, invalid_argument);
 /// A file cannot be read, understood or written.
-using FileError = ErrorOf<ErrorKind::file>;
+QUERN_ERROR(FileError, file);
 /// A device, plugin, provider or data type is not to be had.
-using Unavailable = ErrorOf<ErrorKind::unavailable>;
-using OutOfMemory = ErrorOf<ErrorKind::out_of_memory>;
+QUERN_ERROR(Unavailable, unavailable);
+QUERN_ERROR(OutOfMemory, out_of_memory);
 /// A driver or its compiler reported an error.
-using DeviceFailure = ErrorOf<ErrorKind::device_failure>;
+QUERN_ERROR(DeviceFailure, device_failure);
 /// The numbers have no answer: singular, diverged, not finite.
-using ComputationFailed = ErrorOf<ErrorKind::computation_failed>;
+QUERN_ERROR(ComputationFailed, computation_failed);
 /// A result disagrees with the reference.
-using CheckFailed = ErrorOf<ErrorKind::check_failed>;
-using Cancelled = ErrorOf<ErrorKind::cancelled>;
+QUERN_ERROR(CheckFailed, check_failed);
+QUERN_ERROR(Cancelled, cancelled);
 /// A defect in quern or a plugin.
-using InternalError = ErrorOf<ErrorKind::internal>;
+QUERN_ERROR(InternalError, internal);
+#undef QUERN_ERROR
 
 /// Throws the error type of this kind.
 [[noreturn]] inline void throw_error(ErrorKind kind, std::string_view text) {

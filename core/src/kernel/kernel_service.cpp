@@ -78,10 +78,11 @@ KernelService::KernelService(DeviceState& device, std::vector<std::unique_ptr<En
         .group_size = device.is_host()
                           ? 1024
                           : std::bit_floor(std::clamp(info.limits.max_group_size, 1U, 256U)),
-        // On `cpu` it is neighbouring threads that share a vector register.
-        .line_bytes = device.is_host() ? 0U
-                      : is_gpu         ? 16U
-                                       : 32U,
+        // On `cpu` it is neighbouring threads that share a vector register. Checked mode has a
+        // GPU's lines, so that it sees what goes wrong only with those.
+        .line_bytes = device.is_host() && !engines_.front()->abilities().checks ? 0U
+                      : is_gpu                                                  ? 16U
+                                                                                : 32U,
         .build =
             [](void* self, const quern_kernel_source* source, quern_program* program,
                Message error) {

@@ -1,8 +1,12 @@
 // The whole library, but for files: those are in <quern/formats.hpp>.
 #pragma once
 
+// Aggregates leave out the members that keep their defaults, which -Wextra would report.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 #include <quern/dense.hpp>
 #include <quern/invoke.hpp>
 #include <quern/nbody.hpp>
 #include <quern/runtime.hpp>
 #include <quern/tensor.hpp>
+#pragma GCC diagnostic pop

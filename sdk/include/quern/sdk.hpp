@@ -1,6 +1,9 @@
 // All that a plugin includes. It is header-only: a plugin does not link libquern.
 #pragma once
 
+// Aggregates leave out the members that keep their defaults, which -Wextra would report.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 #include <quern/abi.h>
 #include <quern/plugin.hpp>
 #include <quern/sdk/export_backend.hpp>
@@ -40,6 +43,7 @@ quern_status start_plugin(const quern_host* host, const quern_plugin** out,
 }
 
 } // namespace quern::bridge
+#pragma GCC diagnostic pop
 
 /// Defines the plugin's entry. The body that follows runs once for each runtime, and fills
 /// `plugin`:

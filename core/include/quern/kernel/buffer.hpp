@@ -97,6 +97,11 @@ public:
                                            {extents_.begin() + 1, extents_.end()},
                                            {strides_.begin() + 1, strides_.end()});
     }
+    auto operator[](const Subscript& at) const
+        requires(Rank == 1)
+    {
+        return (*this)(at);
+    }
     Buffer transposed() const
         requires(Rank == 2)
     {

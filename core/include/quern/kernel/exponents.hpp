@@ -22,7 +22,7 @@ template <TracedValue X, KernelValue N> auto ldexp(const X& x, const N& n) {
     const auto step = [&](const auto& rest) {
         return select(rest > bias, bias, select(rest < 1 - bias, step_down, 0));
     };
-    const detail::TracedOf<std::conditional_t<detail::has_line<N>, Line<int>, int>> exponent = n;
+    const auto exponent = Traced<int, detail::has_line<N>>(n);
     const auto first = step(exponent);
     const auto second = step(exponent - first);
     const auto third = kernel::clamp(exponent - first - second, 1 - bias, bias);

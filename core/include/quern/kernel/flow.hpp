@@ -10,13 +10,11 @@ template <class T> class Var : public detail::TracedOf<T> {
     using Value = detail::TracedOf<T>;
 
 public:
-    using IsAssignable = void;
-
     /// Zero.
     Var() : Var(0) {}
     template <KernelValue First> Var(const First& first) : Value(declare(Value(first))) {}
+    /// Also in place of a move: std::swap assigns to what it has moved from.
     Var(const Var& other) : Value(declare(other)) {}
-    Var(Var&& other) noexcept : Value(other.unread_parts()) {}
     ~Var() = default;
 
     // NOLINTBEGIN(bugprone-unhandled-self-assignment)
@@ -32,8 +30,18 @@ public:
         }
         return *this;
     }
+    Var& operator++() { return *this = *this + 1; }
+    Var& operator--() { return *this = *this - 1; }
+    Value operator++(int) { return after(*this, *this + 1); }
+    Value operator--(int) { return after(*this, *this - 1); }
 
 private:
+    /// Assigns `next`, and gives `before`.
+    Value after(Value before, const Value& next) {
+        *this = next;
+        return before;
+    }
+
     static auto declare(const Value& first) {
         return detail::each_part(first.parts(), [](detail::Node part) {
             return detail::emit(QUERN_OP_VARIABLE, detail::type_of(part), {part});

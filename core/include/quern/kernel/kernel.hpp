@@ -66,6 +66,7 @@ template <class T> struct ParameterOf<Expr<T>> {
     template <class Given> static Argument pass(const Given& given, QueueHandle /*queue*/) {
         static_assert(Literal<Given> && converts_to<T, Given>(),
                       "this parameter takes a number of its own kind");
+        require_fit<T>(given);
         if constexpr (is_complex_v<T>)
             return {.number = {immediate_of(f64, std::real(given)),
                                immediate_of(f64, std::imag(given))}};

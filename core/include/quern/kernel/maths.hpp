@@ -11,8 +11,9 @@ concept ComplexValue = TracedValue<T> && is_complex_v<typename T::TracedElement>
 namespace detail {
 
 template <class T, class... Values> auto math(const char* name, const Values&... values) {
-    static_assert(std::is_floating_point_v<T>,
+    static_assert(std::is_floating_point_v<Real<T>>,
                   "this function is for float and double: use cast<T>(x)");
+    static_assert(!is_complex_v<T>, "this function is not for complex numbers; exp and log are");
     return traced<T, has_line<Values...>>(
         lanewise(QUERN_OP_MATH, dtype_of<T>, {parts_as<T>(values)[0]...}, name));
 }

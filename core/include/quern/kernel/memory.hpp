@@ -105,8 +105,6 @@ class Cell : public Traced<typename detail::Stored<T>::Value, IsLine> {
     using Value = typename detail::Stored<T>::Value;
 
 public:
-    using IsAssignable = void;
-
     explicit Cell(const detail::Address<T>& address)
         : Traced<Value, IsLine>(address.load()), address_(address) {}
     Cell(const Cell&) = default;
@@ -140,13 +138,18 @@ Expr<T> atomic(std::uint64_t kind, const Cell<T, false>& cell, const Values&... 
                                  at.place));
 }
 
-/// An array that the kernel declares.
+/// An array that the kernel declares. A copy is another name for the same elements.
 template <class T, quern_opcode Opcode> class OwnArray {
 public:
     explicit OwnArray(Index size, Place place = Place::here()) : size_(size) {
         if (size < 1) throw InvalidArgument("{}: an array needs at least one element", place);
         memory_ = emit(Opcode, {Stored<T>::word}, {}, size * Address<T>::words, place);
     }
+
+    OwnArray(const OwnArray&) = default;
+    ~OwnArray() = default;
+    // In a traced loop, a swap would happen once and not in each turn.
+    OwnArray& operator=(const OwnArray&) = delete; // to swap arrays, index the halves of one
 
     Index size() const { return size_; }
     Cell<T, false> operator[](const Subscript& at) const {

@@ -13,6 +13,9 @@ namespace detail {
 
 template <class A, class B> auto partwise(quern_opcode opcode, const A& a, const B& b) {
     using T = Common<A, B>;
+    const bool only_bits_count = opcode != QUERN_OP_DIVIDE && opcode != QUERN_OP_REMAINDER;
+    require_fit<T>(a, only_bits_count);
+    require_fit<T>(b, only_bits_count);
     auto parts = parts_as<T>(a);
     const auto others = parts_as<T>(b);
     for (std::size_t i = 0; i < parts.size(); ++i)
@@ -44,6 +47,8 @@ template <class A, class B> auto logical(quern_opcode opcode, const A& a, const 
 }
 
 template <class A, class B> auto compare(quern_opcode opcode, const A& a, const B& b) {
+    require_fit<Common<A, B>>(a);
+    require_fit<Common<A, B>>(b);
     const auto left = parts_as<Common<A, B>>(a);
     const auto right = parts_as<Common<A, B>>(b);
     auto result = lanewise(opcode, boolean, {left[0], right[0]});
@@ -183,18 +188,16 @@ auto select(const Condition& condition, const A& a, const B& b) {
     return Traced<T, has_line<Condition, A, B>>(parts);
 }
 
-/// Something that `=` works on gets the compound assignments too.
-template <class Target, class Value>
-concept Assignable =
-    requires { typename std::remove_cvref_t<Target>::IsAssignable; } && KernelValue<Value>;
-
+// Something that `=` works on gets the compound assignments too.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define QUERN_KERNEL_ASSIGNMENT(symbol)                                                            \
-    template <class Target, class Value>                                                           \
-        requires Assignable<Target, Value>                                                         \
+    template <class Target, KernelValue Value>                                                     \
+        requires TracedValue<std::remove_cvref_t<Target>>                                          \
     void operator symbol##=(Target&& target, const Value& value) {                                 \
+        constexpr bool may_change = std::is_assignable_v<Target, Value>;                           \
+        static_assert(may_change, "what changes is declared as Var<T>, Out or InOut");             \
         const auto result = target symbol value;                                                   \
-        std::forward<Target>(target) = result;                                                     \
+        if constexpr (may_change) std::forward<Target>(target) = result;                           \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 QUERN_KERNEL_ASSIGNMENT(+)

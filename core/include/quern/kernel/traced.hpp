@@ -3,6 +3,8 @@
 
 #include <quern/kernel/trace.hpp>
 
+#include <utility>
+
 namespace quern::kernel {
 
 /// The element of `Int`.
@@ -61,7 +63,8 @@ template <TracedValue T> struct Describe<T> {
     static constexpr bool is_line = T::is_line;
 };
 template <class T> using ElementOf = typename Describe<T>::Element;
-template <class... T> inline constexpr bool has_line = std::disjunction_v<std::bool_constant<Describe<T>::is_line>...>;
+template <class... T>
+inline constexpr bool has_line = std::disjunction_v<std::bool_constant<Describe<T>::is_line>...>;
 /// Expr<float> for float, and a traced type itself.
 template <class T> using TracedOf = Traced<ElementOf<T>, has_line<T>>;
 
@@ -76,8 +79,21 @@ template <class T, class Value> constexpr bool converts_to() {
                (std::is_same_v<T, index_type> && is_integer<From>);
 }
 
+/// Throws for a C++ integer that the integer type T cannot hold. Where only its bits count, as in
+/// `x & ~7`, they may be those of either sign.
+template <class T, class Value> void require_fit(const Value& value, bool only_bits_count = false) {
+    if constexpr (std::is_integral_v<Value> && std::is_integral_v<T> && is_integer<T>) {
+        const bool bits_fit = std::in_range<std::make_signed_t<T>>(+value) ||
+                              std::in_range<std::make_unsigned_t<T>>(+value);
+        if (only_bits_count ? !bits_fit : !std::in_range<T>(+value))
+            throw InvalidArgument("a kernel takes {} as {}, which cannot hold it: use a wider type",
+                                  +value, dtype_of<T>);
+    }
+}
+
 template <class T, class Value> Parts<T> parts_as(const Value& value) {
     static_assert(converts_to<T, Value>(), "these types do not mix in a kernel: use cast<T>(x)");
+    require_fit<T>(value, true);
     constexpr auto dtype = part_dtype<T>();
     if constexpr (Literal<Value> && is_complex_v<T>)
         return {constant(dtype, std::real(value)), constant(dtype, std::imag(value))};
@@ -120,7 +136,7 @@ public:
     }
     ~Traced() = default;
 
-    Traced& operator=(const Traced&) = delete; // a value that changes is declared as Var<T>
+    Traced& operator=(const Traced&) = delete; // what changes is declared as Var<T>, Out or InOut
 
     template <class U = T> explicit operator bool() const {
         static_assert(detail::never<U>,

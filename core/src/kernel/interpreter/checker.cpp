@@ -177,10 +177,8 @@ void Checker::check_whole_group(const Step& step, const Lanes& lanes) const {
     fail(step.id, absent,
          message("does not reach a {} that {} of the group's {} threads do. All must reach it "
                  "together",
-                 step.opcode == QUERN_OP_BARRIER   ? "barrier"
-                 : step.opcode == QUERN_OP_SHUFFLE ? "shuffle"
-                                                   : "ballot",
-                 lanes.count, plan_.threads));
+                 step.opcode == QUERN_OP_BARRIER ? "barrier" : "subgroup function", lanes.count,
+                 plan_.threads));
 }
 
 void Checker::fail(Id id, std::size_t lane, const std::string& deed) const {

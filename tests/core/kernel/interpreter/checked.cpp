@@ -179,9 +179,9 @@ TEST_CASE_METHOD(Checked, "a subgroup operation that only some threads reach is 
                       }};
     CHECK_NOTHROW(sums.over(8)(ints({8}), 8, 8));
     CHECK_THAT(report(sums.over(8), ints({8}), 7, 8),
-               Contains(at(0) + ": thread 7 of group 0 does not reach a shuffle"));
+               Contains(at(0) + ": thread 7 of group 0 does not reach a subgroup function"));
     CHECK_THAT(report(sums.over(8), ints({8}), 8, 3),
-               Contains(at(1) + ": thread 3 of group 0 does not reach a ballot"));
+               Contains(at(1) + ": thread 3 of group 0 does not reach a subgroup function"));
 }
 
 TEST_CASE_METHOD(Checked, "what another group or turn wrote does not count as initialised") {

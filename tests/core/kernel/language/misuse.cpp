@@ -38,6 +38,11 @@ TEST_CASE("a kernel that breaks a rule is refused with the cause") {
     CHECK_THAT(complaint([](X) {}, {.group = {1024, 1024}}),
                Contains("1048576 threads in a group"));
     CHECK_THAT(complaint([](X) {}, {.group = {-4}}), Contains("groups of -4"));
+    const auto byte = [](X x) { return cast<std::uint8_t>(x[0]); };
+    CHECK(complaint([&](X x) { byte(x) & ~7; }) == "nothing");
+    CHECK_THAT(complaint([&](X x) { byte(x) + 256; }), Contains("takes 256 as u8"));
+    CHECK_THAT(complaint([&](X x) { when(byte(x) > -1, [] {}); }), Contains("takes -1 as u8"));
+    CHECK_THAT(complaint([&](X x) { byte(x) / -2; }), Contains("takes -2 as u8"));
 
     std::vector<Int> kept;
     CHECK(complaint([&](X) { kept.push_back(global_id()); }) == "nothing");
@@ -59,6 +64,8 @@ TEST_CASE("arguments that do not fit a kernel are refused with the cause") {
     CHECK_THROWS_WITH(pair.over(1)(x.astype(f64), y), Contains("argument 1 holds f64"));
     CHECK_THROWS_WITH(pair.over(1)(x.transpose(), y), Contains("not row-major"));
     CHECK_THROWS_WITH(pair.over(1)(x, y.reshape({16})), Contains("argument 2 has 1 axes"));
+    CHECK_THROWS_WITH(Kernel("narrow", [](const Expr<std::uint8_t>&) {}).over(1)(300),
+                      Contains("takes 300 as u8"));
     CHECK_THROWS_WITH(pair.over(-1)(x, y), Contains("cannot run over -1"));
     CHECK_THROWS_AS(pair.in_groups(Index{1} << 40, Index{1} << 40)(x, y), InvalidArgument);
     CHECK_THROWS_WITH(pair.over(1)(x, y.to_device("lazy")), Contains("both cpu and lazy:0"));

@@ -19,3 +19,13 @@ def test_each_misuse_is_one_short_compile_error():
     for words in expected:
         assert words in result.stderr
     assert len(result.stderr.splitlines()) < 15 * len(expected)
+
+
+def test_the_header_raises_no_warning():
+    program = """#include <quern/kernel.hpp>
+    using namespace quern::kernel;
+    const Kernel k{"k", {.group = {8}}, [](InOut<Line<float>> x, Int n) { x[n] += 1; }};
+    void launch(quern::Tensor x) { k.over(1)(x, 0); }"""
+    flags = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror", "-fsyntax-only"]
+    command = ["g++", "-std=c++20", *flags, f"-I{INCLUDE}", "-x", "c++", "-"]
+    subprocess.run(command, input=program, text=True, check=True)

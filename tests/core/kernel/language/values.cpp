@@ -121,6 +121,23 @@ TEMPLATE_TEST_CASE("numbers are taken apart and scaled exactly as in C", "", flo
     CHECK(results == expected);
 }
 
+TEST_CASE("variables swap, rotate and count like plain ones") {
+    ON_EVERY_DEVICE();
+    const auto results = rows_of<int>(device, std::vector{4}, 6, [](const Expr<int>& turns) {
+        std::array<Var<int>, 3> ring{1, 2, 3};
+        Var<int> count;
+        loop(turns, [&](const Int&) {
+            std::rotate(ring.begin(), ring.begin() + 1, ring.end());
+            ++count;
+        });
+        std::swap(ring[0], ring[1]);
+        const auto before = count--;
+        const Expr<int> replaced = std::exchange(ring[2], 7);
+        return std::vector<Expr<int>>{ring[0], ring[1], ring[2], replaced, before, count};
+    });
+    CHECK(results == std::vector{3, 2, 7, 1, 4, 3});
+}
+
 TEMPLATE_TEST_CASE("integers wrap and no division or shift traps", "", std::int8_t, std::int32_t,
                    std::int64_t) {
     ON_EVERY_DEVICE();
