@@ -33,7 +33,7 @@ std::vector<std::filesystem::path> discover(RuntimeState& runtime) {
     }
     if (runtime.options().use_default_paths)
         for (const auto& folder : {user_plugin_folder(), bundled_folder()})
- std::ignore = add_folder(folder);
+            std::ignore = add_folder(folder);
     return files;
 }
 
