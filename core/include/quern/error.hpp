@@ -52,10 +52,12 @@ public:
 };
 
 // Each is a class of its own, so that an error which nobody catches is shown by that name.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define QUERN_ERROR(Name, kind)                                                                    \
     struct __attribute__((visibility("default"))) Name : ErrorOf<ErrorKind::kind> {                \
         using ErrorOf::ErrorOf;                                                                    \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// The caller broke a contract: a shape, a type, a name.
 QUERN_ERROR(InvalidArgument, invalid_argument);

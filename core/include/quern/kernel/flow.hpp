@@ -32,16 +32,10 @@ public:
     }
     Var& operator++() { return *this = *this + 1; }
     Var& operator--() { return *this = *this - 1; }
-    Value operator++(int) { return after(*this, *this + 1); }
-    Value operator--(int) { return after(*this, *this - 1); }
+    Value operator++(int) { return std::exchange(*this, *this + 1); }
+    Value operator--(int) { return std::exchange(*this, *this - 1); }
 
 private:
-    /// Assigns `next`, and gives `before`.
-    Value after(Value before, const Value& next) {
-        *this = next;
-        return before;
-    }
-
     static auto declare(const Value& first) {
         return detail::each_part(first.parts(), [](detail::Node part) {
             return detail::emit(QUERN_OP_VARIABLE, detail::type_of(part), {part});

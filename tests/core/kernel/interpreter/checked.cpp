@@ -37,7 +37,8 @@ const Options eight{.group = {8}};
 } // namespace
 
 TEST_CASE_METHOD(Checked, "an access outside a buffer is reported with its line and thread") {
-    const Kernel shift{"shift", eight, [&](In<int> x, Out<int> y, const Int& from, const Int& to) {
+    const Kernel shift{"shift", eight,
+                       [&](const In<int>& x, const Out<int>& y, const Int& from, const Int& to) {
                            const auto value = x[mark(0, global_id() + from)];
                            y[mark(1, global_id() + to)] = value;
                        }};
@@ -57,7 +58,7 @@ TEST_CASE_METHOD(Checked, "an access outside a buffer is reported with its line 
 }
 
 TEST_CASE_METHOD(Checked, "an index past a view's axis is reported though it is in the tensor") {
-    const Kernel fill{"fill", {.group = {4, 2}}, [&](Out<int, 2> y) {
+    const Kernel fill{"fill", {.group = {4, 2}}, [&](const Out<int, 2>& y) {
                           y(mark(0, global_id(1)), global_id(0)) = 1;
                       }};
     CHECK_NOTHROW(fill.over(4, 6)(ints({4, 6}).transpose()));
@@ -84,7 +85,7 @@ TEST_CASE_METHOD(Checked, "an access outside a shared or a local array is report
 
 TEST_CASE_METHOD(Checked, "a race on shared memory is reported with both lines") {
     const auto reverse = [&](bool waits_to_read, bool waits_to_write) {
-        const Kernel kernel{"reverse", eight, [&](InOut<int> x) {
+        const Kernel kernel{"reverse", eight, [&](const InOut<int>& x) {
                                 const Shared<int> tile(8);
                                 loop(2, [&](const Int&) {
                                     tile[mark(0, local_id())] = x[global_id()];
@@ -104,12 +105,12 @@ TEST_CASE_METHOD(Checked, "a race on shared memory is reported with both lines")
 }
 
 TEST_CASE_METHOD(Checked, "a race on a buffer is reported within a group and between groups") {
-    const Kernel all_write{"all_write", eight, [&](Out<int> y) { y[mark(0, 2)] = 1; }};
+    const Kernel all_write{"all_write", eight, [&](const Out<int>& y) { y[mark(0, 2)] = 1; }};
     CHECK_THAT(report(all_write.over(8), ints({4})),
                Contains("thread 1 of group 0 writes element 2 of the buffer out1, and thread 0 of "
                         "group 0 writes it"));
 
-    const Kernel rotate{"rotate", eight, [&](InOut<int> x) {
+    const Kernel rotate{"rotate", eight, [&](const InOut<int>& x) {
                             const Expr<int> next = x[mark(0, (global_id() + 1) % x.size())];
                             barrier();
                             x[mark(1, global_id())] = next;
@@ -122,7 +123,8 @@ TEST_CASE_METHOD(Checked, "a race on a buffer is reported within a group and bet
 }
 
 TEST_CASE_METHOD(Checked, "a write races with any of the threads that read before it") {
-    const Kernel one_writes{"one_writes", eight, [](InOut<int> x, Out<int> y, const Int& writer) {
+    const Kernel one_writes{"one_writes", eight,
+                            [](const InOut<int>& x, const Out<int>& y, const Int& writer) {
                                 y[global_id()] = x[0];
                                 when(global_id() == writer, [&] { x[0] = 1; });
                             }};
@@ -135,7 +137,7 @@ TEST_CASE_METHOD(Checked, "a write races with any of the threads that read befor
 TEST_CASE_METHOD(Checked, "atomics race with plain accesses but not with each other") {
     const auto counts = ints({3});
     const auto count = [&](bool waits) {
-        const Kernel histogram{"histogram", eight, [&](InOut<int> bins) {
+        const Kernel histogram{"histogram", eight, [&](const InOut<int>& bins) {
                                    const Shared<int> own(3);
                                    const auto i = local_id();
                                    when(i < 3, [&] { own[i] = 0; });
@@ -152,7 +154,7 @@ TEST_CASE_METHOD(Checked, "atomics race with plain accesses but not with each ot
 }
 
 TEST_CASE_METHOD(Checked, "a barrier that only some threads reach is reported") {
-    const Kernel branch{"branch", eight, [&](Out<int> y, const Int& count) {
+    const Kernel branch{"branch", eight, [&](const Out<int>& y, const Int& count) {
                             when(global_id() < count, [&] { barrier(), mark(0, 0); });
                             y[global_id()] = 1;
                         }};
@@ -162,7 +164,7 @@ TEST_CASE_METHOD(Checked, "a barrier that only some threads reach is reported") 
               ": thread 5 of group 1 does not reach a barrier that 5 of the group's 8 threads do. "
               "All must reach it together");
 
-    const Kernel turns{"turns", eight, [](Out<int>) {
+    const Kernel turns{"turns", eight, [](const Out<int>&) {
                            loop(4, [](const Int& turn) {
                                barrier();
                                when(local_id() == 2 && turn == 1, [] { break_loop(); });
@@ -172,7 +174,8 @@ TEST_CASE_METHOD(Checked, "a barrier that only some threads reach is reported") 
 }
 
 TEST_CASE_METHOD(Checked, "a subgroup operation that only some threads reach is reported") {
-    const Kernel sums{"sums", eight, [&](InOut<int> x, const Int& summing, const Int& voting) {
+    const Kernel sums{"sums", eight,
+                      [&](const InOut<int>& x, const Int& summing, const Int& voting) {
                           const auto i = global_id();
                           when(i < summing, [&] { x[i] = mark(0, subgroup_sum(x[i])); });
                           when(i < voting, [&] { x[i] = cast<int>(mark(1, ballot(x[i] > 0))); });
@@ -185,7 +188,7 @@ TEST_CASE_METHOD(Checked, "a subgroup operation that only some threads reach is 
 }
 
 TEST_CASE_METHOD(Checked, "what another group or turn wrote does not count as initialised") {
-    const Kernel stale{"stale", eight, [&](Out<int> y, const Int& groups, const Int& turns) {
+    const Kernel stale{"stale", eight, [&](const Out<int>& y, const Int& groups, const Int& turns) {
                            const Shared<int> tile(8);
                            when(group_id() < groups, [&] { tile[local_id()] = 1; });
                            loop(2, [&](const Int& turn) {
@@ -204,7 +207,7 @@ TEST_CASE_METHOD(Checked, "what another group or turn wrote does not count as in
 }
 
 TEST_CASE_METHOD(Checked, "a line that is misaligned or ends outside its buffer is reported") {
-    const Kernel first{"first", eight, [&](In<int> x, Out<int> y, const Int& from) {
+    const Kernel first{"first", eight, [&](const In<int>& x, const Out<int>& y, const Int& from) {
                            y[global_id()] = x.line(mark(0, 4 * global_id() + from), 4)[0];
                        }};
     CHECK_NOTHROW(first.over(8)(ints({36}), ints({8}), 4));
@@ -218,7 +221,7 @@ TEST_CASE_METHOD(Checked, "a line that is misaligned or ends outside its buffer 
 }
 
 TEST_CASE_METHOD(Checked, "an Int that overflows and a loop that never advances are reported") {
-    const Kernel square{"square", eight, [](Out<int> y, const Int& n, const Int& step) {
+    const Kernel square{"square", eight, [](const Out<int>& y, const Int& n, const Int& step) {
                             loop({.end = 2, .step = step},
                                  [&](const Int&) { y[global_id()] = cast<int>(n * n); });
                         }};

@@ -36,7 +36,7 @@ TEST_CASE("interpreted groups each run once, on any number of threads") {
 
 TEST_CASE("interpreted threads that loop for different times each get their own result") {
     const auto cpu = interpreting_cpu(2);
-    const Kernel collatz{"collatz", [](Out<int> steps) {
+    const Kernel collatz{"collatz", [](const Out<int>& steps) {
                              when(global_id() < steps.size(), [&] {
                                  Var n = cast<std::uint64_t>(global_id() + 1);
                                  Var count = 0;
@@ -59,7 +59,7 @@ TEST_CASE("interpreted threads that loop for different times each get their own 
 
 TEST_CASE("an interpreted function gives the same bits in every thread of a group") {
     const auto cpu = interpreting_cpu(1);
-    const Kernel apply{"apply", [](InOut<float> x) {
+    const Kernel apply{"apply", [](const InOut<float>& x) {
                            const auto i = global_id();
                            when(i < x.size(), [&] { x[i] = erf(exp(x[i]) - 1); });
                        }};
@@ -90,7 +90,7 @@ TEST_CASE("the interpreter reaches past element 2^31") {
 }
 
 TEST_CASE("the interpreter's source is a listing of the optimised program") {
-    const Kernel scale{"scale", {.group = {4}}, [](In<float> x, Out<float> y) {
+    const Kernel scale{"scale", {.group = {4}}, [](const In<float>& x, const Out<float>& y) {
                            y[local_id()] = x[local_id()] / 2;
                        }};
     using Catch::Contains;

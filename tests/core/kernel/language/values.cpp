@@ -59,6 +59,7 @@ template <class X> std::vector<X> complex_formulas(const X& z) {
     return {z * w, w / z, z / 4.0, 1.0 - z, conj(z), sqrt(z), log(z), X(abs(z)), exp(z / abs(z))};
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): assigning a Var records a step, which may throw
 template <class X> struct Vector {
     X x, y;
     X dot(const Vector& other) const { return x * other.x + y * other.y; }

@@ -2,12 +2,14 @@
 
 #include <bit>
 #include <cmath>
+#include <ranges>
 
 namespace quern::testing {
 namespace {
 
 DType word_of(Type type, bool is_signed = false) {
-    return {is_signed ? QUERN_CODE_INT : QUERN_CODE_UINT, static_cast<std::uint8_t>(type.bits())};
+    const std::uint8_t code = is_signed ? QUERN_CODE_INT : QUERN_CODE_UINT;
+    return {code, static_cast<std::uint8_t>(type.bits())};
 }
 
 } // namespace
@@ -93,9 +95,9 @@ std::vector<Id> RandomExpressions::forget_from(Id first) {
 std::optional<Id>
 RandomExpressions::find(const std::function<bool(const ir::Instruction&, Id)>& is_wanted) {
     std::optional<Id> found;
-    for (auto id = offers_.rbegin(); id != offers_.rend(); ++id) {
-        if (!is_wanted(program_[*id], *id)) continue;
-        found = *id;
+    for (const auto id : std::views::reverse(offers_)) {
+        if (!is_wanted(program_[id], id)) continue;
+        found = id;
         if (one_in(3)) break;
     }
     return found;
