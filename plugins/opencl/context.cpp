@@ -142,8 +142,11 @@ public:
         if (info_.driver.starts_with("Portable Computing Language") &&
             (!has_cache || has_cache[0] == '1'))
             return {};
-        return message("{} {}", query_text(clGetDeviceInfo, device_, CL_DEVICE_VERSION),
-                       build_options);
+        auto identity = message("{} {}", query_text(clGetDeviceInfo, device_, CL_DEVICE_VERSION),
+                                build_options);
+        for (const char* variable : {"POCL_EXTRA_BUILD_FLAGS", "OCLGRIND_BUILD_OPTIONS"})
+            if (const char* more = std::getenv(variable)) identity += message(" {}", more);
+        return identity;
     }
     KernelHandle compile_binary(const std::string& source, const std::string& entry,
                                 std::string& binary) override {

@@ -175,9 +175,11 @@ TEST_CASE("run random programs on Oclgrind", "[.]") {
 
 TEST_CASE("Oclgrind finds no race and no stray access in random programs") {
     SKIP_UNLESS(std::filesystem::exists(QUERN_OCLGRIND_DRIVER), "Oclgrind is not installed");
-    const auto output = stray_lines(run_apart(
-        "run random programs on Oclgrind", {"OCL_ICD_VENDORS=" QUERN_OCLGRIND_DRIVER,
-                                            "OCLGRIND_DATA_RACES=1", "OCLGRIND_UNIFORM_WRITES=1"}));
+    // Unoptimised, it sees every access. Oclgrind 21.10 also miscomputes seed 33 once optimised.
+    const auto output = stray_lines(
+        run_apart("run random programs on Oclgrind",
+                  {"OCL_ICD_VENDORS=" QUERN_OCLGRIND_DRIVER, "OCLGRIND_DATA_RACES=1",
+                   "OCLGRIND_UNIFORM_WRITES=1", "OCLGRIND_BUILD_OPTIONS=-cl-opt-disable"}));
     INFO(output);
     // Its compiler ignores -w, and prints how many warnings it has for comparisons such as x < x.
     std::istringstream lines(output);
