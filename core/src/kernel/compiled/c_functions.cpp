@@ -99,14 +99,16 @@ std::string scattered_load(Type type, const CTarget& target) {
     if (set < avx2 || type.bits() < 32)
         return "at = @I:select(@I:mask(on), at, @I:splat(at[__builtin_ctz(on)]));\n"
                "return ($V){`p[at[#]]`};";
-    return message(set == avx512
-                       ? "$V x = {0};\nushort left = on;\n__asm__(\"vgather{}$S (%2,%3,$B), "
-                         "%0%{%1%}\" : \"+&v\"(x), \"+Yk\"(left) : \"r\"(p), \"v\"(at) : "
-                         "\"memory\");\nreturn x;"
-                       : "$V x = {0};\n$M left = @M:mask(on);\n__asm__(\"vgather{}$S %1, "
-                         "(%2,%3,$B), %0\" : \"+&x\"(x), \"+&x\"(left) : \"r\"(p), \"x\"(at) : "
-                         "\"memory\");\nreturn x;",
-                   indices.bits() == 32 ? 'd' : 'q');
+    // Unless it is volatile, gcc lifts a gather out of a loop that stores to the same places.
+    return message(
+        set == avx512
+            ? "$V x = {0};\nushort left = on;\n__asm__ volatile(\"vgather{}$S (%2,%3,$B), "
+              "%0%{%1%}\" : \"+&v\"(x), \"+Yk\"(left) : \"r\"(p), \"v\"(at) : "
+              "\"memory\");\nreturn x;"
+            : "$V x = {0};\n$M left = @M:mask(on);\n__asm__ volatile(\"vgather{}$S %1, "
+              "(%2,%3,$B), %0\" : \"+&x\"(x), \"+&x\"(left) : \"r\"(p), \"x\"(at) : "
+              "\"memory\");\nreturn x;",
+        indices.bits() == 32 ? 'd' : 'q');
 }
 
 MaybeFunction memory_function(std::string_view name, Type type, const CTarget& target) {

@@ -140,8 +140,8 @@ QUERN_OPERATION(Trunc, std::trunc(a));
 QUERN_OPERATION(Rint, std::rint(a));
 QUERN_OPERATION(Fma, std::fma(a, b, c));
 QUERN_OPERATION(Copysign, std::copysign(a, b));
-QUERN_OPERATION(Fmin, (a < b) | std::isnan(b) ? +a : +b);
-QUERN_OPERATION(Fmax, (a > b) | std::isnan(b) ? +a : +b);
+QUERN_OPERATION(Fmin, ((a < b) | std::isnan(b)) ? +a : +b);
+QUERN_OPERATION(Fmax, ((a > b) | std::isnan(b)) ? +a : +b);
 #undef QUERN_OPERATION
 
 struct Select {

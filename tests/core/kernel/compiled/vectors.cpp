@@ -50,6 +50,18 @@ double units_off(float result, double exact) {
 
 } // namespace
 
+TEST_CASE("a gather from fixed places in a loop sees what earlier turns stored") {
+    FOR_EACH_INSTRUCTION_SET();
+    const WatchedCpu cpu;
+    const Kernel count{"count", {.group = {16}}, [](const InOut<float>& x, const Int& turns) {
+                           const auto own = global_id() * 16;
+                           loop(turns, [&](const Int&) { x[own] += 1; });
+                       }};
+    const auto x = zeros({256}, f32, cpu.device());
+    count.in_groups(1)(x, 5);
+    CHECK(x.slice(0, 0, 256, 16).to_vector<float>() == std::vector<float>(16, 5));
+}
+
 TEMPLATE_TEST_CASE("threads that are masked off touch no memory", "", std::uint8_t, float, double) {
     using T = TestType;
     FOR_EACH_INSTRUCTION_SET();
