@@ -15,20 +15,20 @@
 namespace quern::detail {
 
 std::vector<Operation> domain_operations() {
-    std::vector all{tensor::fused_operation(),        tensor::reduce_operation(),
-                    tensor::sort_operation(),         tensor::search_operation(),
-                    tensor::scan_operation(),         tensor::gather_operation(),
-                    tensor::scatter_add_operation(),  tensor::nonzero_operation(),
-                    dense::matmul_operation(),        dense::axpy_operation(),
-                    sparse::matvec_operation(),       sparse::triangular_solve_operation(),
-                    sparse::compress_operation(),     sparse::transpose_operation(),
-                    sparse::add_operation(),          sparse::matmul_operation(),
-                    nbody::accelerations_operation(), nbody::potentials_operation()};
+    std::vector all{tensor::fused_operation(),       tensor::reduce_operation(),
+                    tensor::sort_operation(),        tensor::search_operation(),
+                    tensor::scan_operation(),        tensor::gather_operation(),
+                    tensor::scatter_add_operation(), tensor::nonzero_operation(),
+                    dense::matmul_operation(),       dense::axpy_operation(),
+                    sparse::matvec_operation(),      sparse::triangular_solve_operation(),
+                    sparse::compress_operation(),    sparse::transpose_operation(),
+                    sparse::add_operation(),         sparse::matmul_operation()};
     std::ranges::move(dense::system_operations(), std::back_inserter(all));
     std::ranges::move(dense::factor_operations(), std::back_inserter(all));
     std::ranges::move(sparse::direct_operations(), std::back_inserter(all));
     std::ranges::move(fft::transform_operations(), std::back_inserter(all));
     std::ranges::move(vision::all_operations(), std::back_inserter(all));
+    std::ranges::move(nbody::all_operations(), std::back_inserter(all));
     return all;
 }
 

@@ -50,7 +50,7 @@ Schedule StepRequest::schedule(const std::function<double()>& choose_dt) const {
 
 double suitable_time_step(const nbody::Bodies& bodies, const nbody::Gravity& gravity,
                           const Control& control) {
-    const auto& [masses, positions, velocities] = bodies;
+    const auto& [masses, positions, velocities, radii] = bodies;
     const auto a = nbody::accelerations(positions, masses, gravity, {control}).to_vector<double>();
     const auto potential =
         nbody::potentials(positions, masses, gravity, {control}).to_vector<double>();

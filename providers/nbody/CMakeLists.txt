@@ -1,2 +1,9 @@
-quern_domain_part(nbody -O2
-  forces.cpp leapfrog.cpp operations/direct_sums.cpp plummer.cpp reference/direct_sums.cpp)
+quern_domain_part(nbody -O1
+  bodies.cpp
+  generators/plummer.cpp
+  gravity.cpp
+  leapfrog.cpp)
+quern_domain_part(nbody_operations -O2
+  operations/direct_sums.cpp
+  operations/operations.cpp
+  reference/direct_sums.cpp)

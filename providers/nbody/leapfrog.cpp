@@ -1,6 +1,7 @@
-#include "nbody/forces.hpp"
+#include "nbody/arguments.hpp"
 
 #include <quern/dense.hpp>
+#include <quern/nbody.hpp>
 
 #include <chrono>
 
@@ -41,7 +42,7 @@ private:
 } // namespace
 
 void leapfrog(const Bodies& bodies, const Integration& integration, const Control& control) {
-    const auto& [masses, x, v] = bodies;
+    const auto& [masses, x, v, radii] = bodies;
     const auto [dt, steps, gravity] = integration;
     check_velocities(bodies);
     if (!std::isfinite(dt)) throw InvalidArgument("the time step is {}", dt);

@@ -144,7 +144,7 @@ BodiesFile read_bodies(const std::filesystem::path& path, const ReadOptions& opt
 
 void write_bodies(const std::filesystem::path& path, const BodiesFile& file,
                   const Control& control) {
-    const auto& [masses, positions, velocities] = file.bodies;
+    const auto& [masses, positions, velocities, radii] = file.bodies;
     const auto count = file.bodies.count();
     if (file.table && file.table->rows() != static_cast<std::size_t>(count))
         throw InvalidArgument("{} has {} rows, but there are {} bodies to write", file.source,

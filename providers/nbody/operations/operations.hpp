@@ -4,6 +4,8 @@
 
 namespace quern::nbody {
 
+std::vector<Operation> all_operations();
+
 Operation accelerations_operation();
 Operation potentials_operation();
 

@@ -3,8 +3,6 @@
 namespace quern::nbody {
 namespace {
 
-using Vector = std::array<double, 3>;
-
 template <class T> void sum_accelerations(const Call& call, double g, double softening) {
     for_each_pair<Vector>(
         call, softening,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <quern/nbody/bodies.hpp>
 #include <quern/provider.hpp>
 
 namespace quern::nbody {

@@ -1,5 +1,5 @@
 // The sampling of Aarseth, Hénon and Wielen (1974), Astronomy and Astrophysics 37, 183.
-#include <quern/nbody.hpp>
+#include <quern/nbody/generators.hpp>
 #include <quern/runtime.hpp>
 
 #include <numbers>

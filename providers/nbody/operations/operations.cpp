@@ -1,0 +1,12 @@
+#include "nbody/operations/operations.hpp"
+
+namespace quern::nbody {
+
+std::vector<Operation> all_operations() {
+    std::vector<Operation> all;
+    all.push_back(accelerations_operation());
+    all.push_back(potentials_operation());
+    return all;
+}
+
+} // namespace quern::nbody
