@@ -7,3 +7,6 @@ quern_domain_part(nbody_operations -O2
   operations/direct_sums.cpp
   operations/operations.cpp
   reference/direct_sums.cpp)
+quern_domain_part(nbody_orbits -O1
+  orbits/conic.cpp
+  orbits/elements.cpp)
