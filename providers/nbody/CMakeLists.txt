@@ -10,3 +10,7 @@ quern_domain_part(nbody_operations -O2
 quern_domain_part(nbody_orbits -O1
   orbits/conic.cpp
   orbits/elements.cpp)
+quern_domain_part(nbody_integrators -O2
+  integrators/composition.cpp
+  integrators/forces.cpp
+  integrators/stepper.cpp)

@@ -94,8 +94,11 @@ public:
     /// Only this provider may serve the operation, and with "NAME:VARIANT" only in that way. An
     /// empty name lifts the pin.
     void pin(std::string_view operation, std::string_view provider) const;
+    /// What `pin` was given for the operation, in lower case, or empty.
+    std::string pinned(std::string_view operation) const;
     void set_strict(bool strict) const;
     void set_cross_check(bool cross_check) const;
+    bool is_cross_checking() const;
     void set_log(LogCallback log) const;
 
     int threads() const;

@@ -97,6 +97,12 @@ void Runtime::pin(std::string_view operation, std::string_view provider) const {
         [&](Settings& next) { next.pins[lower_case(operation)] = lower_case(provider); });
 }
 
+std::string Runtime::pinned(std::string_view operation) const {
+    return state_->settings()->pin_of(lower_case(operation));
+}
+
+bool Runtime::is_cross_checking() const { return state_->settings()->cross_check; }
+
 void Runtime::set_strict(bool strict) const {
     state_->change_settings([&](Settings& next) { next.strict = strict; });
 }

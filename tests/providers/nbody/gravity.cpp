@@ -1,4 +1,5 @@
-#include <quern/quern.hpp>
+#include <quern/nbody.hpp>
+#include <quern/runtime.hpp>
 
 #include <catch2/catch.hpp>
 #include <numbers>

@@ -1,0 +1,151 @@
+#include "nbody/integrators/forces.hpp"
+
+#include "nbody/arguments.hpp"
+
+#include <quern/dense.hpp>
+#include <quern/tensor/indexing.hpp>
+
+#include <numeric>
+
+namespace quern::nbody::integrators {
+namespace {
+
+/// Up to this many pairs, a plain loop is done before an operation's call would be.
+constexpr double most_plain_pairs = 600;
+
+bool is_watched(const Runtime& runtime) {
+    return runtime.is_cross_checking() || !runtime.pinned("nbody.accelerations").empty() ||
+           !runtime.pinned("nbody.field").empty() || !runtime.pinned("nbody.jerks").empty();
+}
+
+std::span<Vector> as_vectors(const Tensor& rows) {
+    return {reinterpret_cast<Vector*>(rows.data<double>()),
+            static_cast<std::size_t>(rows.shape()[0])};
+}
+
+} // namespace
+
+Forces::Forces(const Tensor& masses, const SimulationOptions& options, Pins pins)
+    : masses_(masses), host_masses_(masses.to_vector<double>()), count_(masses.size()),
+      source_count_(count_ - std::ranges::count(host_masses_, 0.0)), gravity_(options.gravity),
+      is_tree_(options.summation == Summation::tree), opening_angle_(options.opening_angle),
+      own_(options.forces), uses_velocity_(std::ranges::any_of(own_, &Force::depends_on_velocity)),
+      pins_(std::move(pins)) {
+    const auto& device = masses.device();
+    const auto n = static_cast<double>(count_);
+    const auto sources = static_cast<double>(source_count_);
+    const auto has_mass = [this](Index i) { return host_masses_[i] != 0; };
+    is_plain_ = device.is_host() && !is_tree_ && n * std::max(sources, 1.0) <= most_plain_pairs &&
+                !is_watched(device.runtime());
+    pairs_ = n * n;
+    if (is_plain_) {
+        order_.resize(count_);
+        std::iota(order_.begin(), order_.end(), 0);
+        std::ranges::stable_partition(order_, has_mass);
+        for (const double mass : host_masses_) pulls_.push_back(gravity_.G * mass);
+    } else if (!is_tree_ && 2 * source_count_ < count_) {
+        std::vector<Index> indices;
+        for (Index i = 0; i < count_; ++i)
+            if (has_mass(i)) indices.push_back(i);
+        source_indices_ = Tensor::from(indices, {source_count_}, device);
+        source_masses_ = sources_of(masses).evaluate();
+    }
+}
+
+std::string_view Forces::operation() const {
+    if (is_plain_) return {};
+    if (is_tree_) return "nbody.tree_accelerations";
+    return source_indices_.is_defined() ? "nbody.field" : "nbody.accelerations";
+}
+
+Tensor Forces::sources_of(const Tensor& rows) const {
+    return source_indices_.is_defined() ? take(rows, source_indices_, 0) : rows;
+}
+
+template <class T> void Forces::sum_plainly(const T* x, T* a) const {
+    const double softening = gravity_.softening * gravity_.softening;
+    std::fill_n(a, 3 * count_, T{0});
+    for (Index p = 1; p < count_; ++p) {
+        const Index i = order_[p];
+        Vector sum{};
+        for (Index q = 0; q < std::min(p, source_count_); ++q) {
+            const Index j = order_[q];
+            const Vector d{double{x[3 * j]} - x[3 * i], double{x[3 * j + 1]} - x[3 * i + 1],
+                           double{x[3 * j + 2]} - x[3 * i + 2]};
+            const double square = d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + softening;
+            if (square == 0) continue;
+            const double cube = 1 / (square * std::sqrt(square));
+            const double towards = pulls_[j] * cube;
+            const double back = pulls_[i] * cube;
+            for (Index axis = 0; axis < 3; ++axis) {
+                sum[axis] += towards * d[axis];
+                a[3 * j + axis] -= static_cast<T>(back * d[axis]);
+            }
+        }
+        for (Index axis = 0; axis < 3; ++axis) a[3 * i + axis] = static_cast<T>(sum[axis]);
+    }
+}
+template void Forces::sum_plainly(const float*, float*) const;
+template void Forces::sum_plainly(const double*, double*) const;
+
+CallOptions Forces::call_options(std::string_view operation, const std::vector<TensorType>& inputs,
+                                 const Attributes& attributes, const Control& control) {
+    auto found = pins_.find(operation);
+    if (found == pins_.end()) {
+        const auto& device = masses_.device();
+        const auto chosen =
+            device.runtime().explain(operation, inputs, attributes, device.id()).chosen;
+        // Without a candidate the call itself says what is wrong.
+        const auto pin = chosen ? message("{}:{}", chosen->provider,
+                                          chosen->variant.empty() ? "default" : chosen->variant)
+                                : "";
+        found = pins_.emplace(operation, pin).first;
+    }
+    return {.control = {control.stop}, .provider = found->second};
+}
+
+void Forces::sum_by_operation(const Tensor& x, const Tensor& a, const Control& control) {
+    const auto attributes =
+        is_tree_ ? attributes_of(gravity_, opening_angle_) : attributes_of(gravity_);
+    const auto type = [](const Tensor& tensor) {
+        return TensorType{tensor.dtype(), tensor.shape()};
+    };
+    const auto call = [&](const auto&... inputs) {
+        invoke_into(operation(), {inputs...}, {&a, 1}, attributes,
+                    call_options(operation(), {type(inputs)...}, attributes, control));
+    };
+    if (source_indices_.is_defined())
+        call(x, sources_of(x), source_masses_);
+    else
+        call(x, masses_);
+}
+
+void Forces::add_on_host(const Force& force, double time, const Bodies& bodies, const Tensor& a) {
+    const auto host = a.device().runtime().host();
+    const auto here = [&](const Tensor& rows) { return rows.to_device(host).astype(f64); };
+    const auto x = here(bodies.positions);
+    const auto v = here(bodies.velocities);
+    const auto sums = here(a);
+    force.on_host(time, {host_masses_, as_vectors(x), as_vectors(v)}, as_vectors(sums));
+    if (!sums.is_same_view(a)) a.copy_from(sums.astype(a.dtype()));
+}
+
+void Forces::add_own(double time, const Tensor& x, const Tensor& v, const Tensor& a, Which which) {
+    const Bodies bodies{masses_, x, v};
+    for (const auto& force : own_) {
+        if (which != Which::all && force.depends_on_velocity != (which == Which::with_velocity))
+            continue;
+        if (force.on_host && (a.device().is_host() || !force.on_tensors)) {
+            add_on_host(force, time, bodies, a);
+            continue;
+        }
+        const auto added = force.on_tensors(time, bodies);
+        if (!added.is_defined() || added.shape() != a.shape() || added.dtype().is_complex())
+            throw InvalidArgument(
+                "the force '{}' must give {} real accelerations, not {}", force.name, a.shape(),
+                added.is_defined() ? message("{} of {}", added.shape(), added.dtype()) : "nothing");
+        dense::axpy(1, added.astype(a.dtype()).to_device(a.device()), a);
+    }
+}
+
+} // namespace quern::nbody::integrators
