@@ -14,3 +14,8 @@ quern_domain_part(nbody_integrators -O2
   integrators/composition.cpp
   integrators/forces.cpp
   integrators/stepper.cpp)
+quern_domain_part(nbody_trees -O2
+  operations/tree_cases.cpp
+  operations/tree_errors.cpp
+  operations/trees.cpp
+  reference/trees.cpp)

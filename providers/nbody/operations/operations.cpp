@@ -6,6 +6,8 @@ std::vector<Operation> all_operations() {
     std::vector<Operation> all;
     all.push_back(accelerations_operation());
     all.push_back(potentials_operation());
+    all.push_back(tree_accelerations_operation());
+    all.push_back(tree_potentials_operation());
     return all;
 }
 

@@ -8,5 +8,7 @@ std::vector<Operation> all_operations();
 
 Operation accelerations_operation();
 Operation potentials_operation();
+Operation tree_accelerations_operation();
+Operation tree_potentials_operation();
 
 } // namespace quern::nbody
