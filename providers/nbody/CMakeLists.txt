@@ -4,8 +4,13 @@ quern_domain_part(nbody -O1
   gravity.cpp
   leapfrog.cpp)
 quern_domain_part(nbody_operations -O2
+  close_pairs.cpp
+  operations/close_pairs.cpp
   operations/direct_sums.cpp
   operations/operations.cpp
+  operations/point_sums.cpp
+  reference/close_pairs.cpp
+  reference/point_sums.cpp
   reference/direct_sums.cpp)
 quern_domain_part(nbody_orbits -O1
   orbits/conic.cpp

@@ -1,6 +1,7 @@
 // nbody.accelerations and nbody.potentials. A body does not act on itself, nor, without softening,
 // on one at the same point. Providers may assume that a distance squared, and a mass over a
 // distance cubed, stay within the data type's range. The distance cubed need not.
+#include "nbody/operations/input_checks.hpp"
 #include "nbody/operations/operations.hpp"
 #include "nbody/reference/reference.hpp"
 
@@ -8,19 +9,10 @@ namespace quern::nbody {
 namespace {
 
 Index checked_body_count(const Request& request) {
-    const Shape positions = request.input(0).shape();
-    const Shape masses = request.input(1).shape();
-    if (positions.size() != 2 || positions[1] != 3)
-        throw InvalidArgument("the positions must be n x 3, not {}", positions);
-    if (masses != Shape{positions[0]})
-        throw InvalidArgument("{} positions need a vector of {} masses, not {}", positions[0],
-                              positions[0], masses);
-    if (const auto g = request.attribute<double>("G"); !std::isfinite(g))
-        throw InvalidArgument("G must be finite, not {}", g);
-    if (const auto length = request.attribute<double>("softening");
-        !std::isfinite(length) || length < 0)
-        throw InvalidArgument("the softening must be finite and at least 0, not {}", length);
-    return positions[0];
+    const Index count = checked_rows(request.input(0), "positions");
+    check_one_each(count, request.input(1), "masses");
+    check_gravity_attributes(request);
+    return count;
 }
 
 bool holds_finite_numbers(Operand operand) {

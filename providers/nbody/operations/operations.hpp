@@ -7,6 +7,9 @@ namespace quern::nbody {
 std::vector<Operation> all_operations();
 
 Operation accelerations_operation();
+Operation close_pairs_operation();
+Operation field_operation();
+Operation jerks_operation();
 Operation potentials_operation();
 Operation tree_accelerations_operation();
 Operation tree_potentials_operation();
