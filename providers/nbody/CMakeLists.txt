@@ -24,3 +24,7 @@ quern_domain_part(nbody_trees -O2
   operations/tree_errors.cpp
   operations/trees.cpp
   reference/trees.cpp)
+quern_domain_part(nbody_setups -O1
+  generators/galaxies.cpp
+  generators/galaxy_model.cpp
+  units.cpp)

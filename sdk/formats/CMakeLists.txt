@@ -1,7 +1,7 @@
 find_package(ZLIB 1.2.9 REQUIRED)
 
 add_library(quern_formats STATIC
-  array.cpp array_input.cpp bodies.cpp encoding.cpp extension.cpp input_file.cpp npy.cpp npy_header.cpp
+  array.cpp array_input.cpp encoding.cpp extension.cpp input_file.cpp npy.cpp npy_header.cpp
   npz.cpp number.cpp output_file.cpp records.cpp table.cpp table_layout.cpp table_sample.cpp
   table_writer.cpp text.cpp zip_directory.cpp zip_member.cpp zip_writer.cpp
   gzip.cpp line_blocks.cpp matrix/entries.cpp matrix/limits.cpp matrix/market_header.cpp
@@ -14,7 +14,10 @@ add_library(quern_formats STATIC
   shared_library.cpp image/upright.cpp image/reader.cpp image/writer.cpp image/npy_pages.cpp
   image/png_writer.cpp image/tiff_writer.cpp image/pnm_header.cpp image/pnm_reader.cpp
   image/pnm_writer.cpp image/fits_unit.cpp image/fits_reader.cpp image/fits_tiles.cpp
-  image/fits_tile_checks.cpp image/fits_writer.cpp)
+  image/fits_tile_checks.cpp image/fits_writer.cpp
+  checkpoint_reader.cpp checkpoint_writer.cpp bodies/bodies_file.cpp bodies/column_units.cpp
+  bodies/headings.cpp bodies/orbits.cpp bodies/reader.cpp bodies/rows.cpp bodies/writer.cpp
+  bodies/snapshots.cpp bodies/vtk.cpp growing_file.cpp vtk_xml.cpp)
 target_include_directories(quern_formats PRIVATE .)
 target_link_libraries(quern_formats PUBLIC quern::quern quern::sdk PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
 set_target_properties(quern_formats PROPERTIES UNITY_BUILD_BATCH_SIZE 21

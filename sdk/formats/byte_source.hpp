@@ -6,6 +6,11 @@
 
 namespace quern::formats {
 
+/// A value as it lies in memory.
+template <class T> std::string_view bytes_of(const T& value) {
+    return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
 /// Bytes of known size: a file, or a member of an archive.
 class ByteSource {
 public:

@@ -1,5 +1,7 @@
 #include "text.hpp"
 
+#include <quern/formats/number.hpp>
+
 namespace quern::formats {
 
 std::string_view trimmed(std::string_view text) {
@@ -34,6 +36,19 @@ std::string excerpt(std::string_view text) {
 bool is_formula(std::string_view cell) {
     const auto first = cell.find_first_not_of('\'');
     return first != std::string_view::npos && cell.find_first_of("=+-@\t\r", first) == first;
+}
+
+std::string written_cell(std::string_view cell, char separator) {
+    const bool is_number = cell.find_first_not_of("0123456789+-.eE") == std::string_view::npos &&
+                           parse_real(cell).has_value();
+    std::string written = is_formula(cell) && !is_number ? "'" : "";
+    // The other separators count too: a spreadsheet may split at them, and run what follows.
+    const bool needs_quotes = cell.find_first_of(",;|\t\"\r\n") != std::string_view::npos ||
+                              cell.find(separator) != std::string_view::npos ||
+                              cell.find_first_of("#%/`") == 0 || trimmed(cell) != cell ||
+                              (cell.empty() && separator == ' ');
+    for (const char c : cell) written.append(c == '"' ? 2 : 1, c);
+    return needs_quotes ? '"' + written + '"' : written;
 }
 
 } // namespace quern::formats

@@ -16,5 +16,8 @@ std::string excerpt(std::string_view text);
 
 /// Whether a spreadsheet would run the cell, once any apostrophes before it are gone.
 bool is_formula(std::string_view cell);
+/// Text as the cell of a table: in quotes where it needs them, and after an apostrophe where a
+/// spreadsheet would run it.
+std::string written_cell(std::string_view cell, char separator);
 
 } // namespace quern::formats

@@ -1,23 +1,11 @@
 // The sampling of Aarseth, Hénon and Wielen (1974), Astronomy and Astrophysics 37, 183.
+#include "nbody/generators/sampling.hpp"
+
 #include <quern/nbody/generators.hpp>
 #include <quern/runtime.hpp>
 
-#include <numbers>
-#include <random>
-
 namespace quern::nbody {
 namespace {
-
-/// In [0, 1). The standard's distributions differ between libraries; its engines do not.
-double uniform(std::mt19937_64& engine) { return static_cast<double>(engine() >> 11U) * 0x1p-53; }
-
-void point_on_sphere(double radius, std::mt19937_64& engine, double* out) {
-    const double z = 2 * uniform(engine) - 1;
-    const double angle = 2 * std::numbers::pi * uniform(engine);
-    out[0] = radius * std::sqrt(1 - z * z) * std::cos(angle);
-    out[1] = radius * std::sqrt(1 - z * z) * std::sin(angle);
-    out[2] = radius * z;
-}
 
 /// A speed as a fraction of the escape speed, by rejection from q²(1 - q²)^(7/2), which is below
 /// 0.1.

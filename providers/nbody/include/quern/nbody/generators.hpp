@@ -9,4 +9,17 @@ namespace quern::nbody {
 /// expected energy -1/4.
 Bodies plummer(Index count, std::uint64_t seed, const Device& device = default_device());
 
+/// A galaxy with G = 1 and a mass of 1. The first half of the bodies are an exponential disc in the
+/// xy plane, with a scale length of 0.25, a fifth of the mass and a Toomre Q of 1.5 or more. The
+/// others are its halo. At two scale lengths it turns once in a time of about 3.6.
+Bodies disc(Index count, std::uint64_t seed, const Device& device = default_device());
+
+/// Two such galaxies, one after the other, with half of the mass each and their discs inclined.
+/// They are on a parabola in the xy plane, pass each other at a time of about 7, and then merge.
+Bodies two_galaxies(Index count, std::uint64_t seed, const Device& device = default_device());
+
+/// The softening that suits each, and that its velocities allow for.
+double disc_softening(Index count);
+double two_galaxies_softening(Index count);
+
 } // namespace quern::nbody
