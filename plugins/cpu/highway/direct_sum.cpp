@@ -1,34 +1,32 @@
 // nbody.accelerations and nbody.potentials. A fast pass takes each pair once, in units near 1 and
 // with no test for bodies at one point. The bodies it cannot serve come out as not finite, and a
-// careful pass sums those again.
+// careful pass sums those again. Where most bodies are massless, only the others are sources.
 #include "cpu/highway/packed_bodies.hpp"
 #include "cpu/highway/plans.hpp"
+#include "cpu/highway/point_sums.hpp"
 #include "cpu/highway/tournament.hpp"
 
 namespace quern::highway {
 namespace {
 
 /// Parts is the number of components, which is also the power of 1/r.
-template <class T, std::size_t Parts> class DirectSum final : public Plan {
+template <class T, std::size_t Parts> class DirectSum {
 public:
-    DirectSum(const Request& request, InstructionSet set)
-        : kernels_(kernels_for<T>(set)),
-          sums_(Parts == 3 ? kernels_.accelerations : kernels_.potentials),
-          g_(request.attribute<double>("G") * (Parts == 3 ? 1 : -1)),
-          softening_(request.attribute<double>("softening")),
-          count_(static_cast<std::size_t>(request.input(1).size())),
-          group_count_(group_count<T>(count_)), block_count_(choose_block_count(group_count_)),
-          body_stride_(request.output(0).stride(0)),
-          part_stride_(Parts == 3 ? request.output(0).stride(1) : 0) {}
+    /// One run, for at least one body. `g` has the result's sign.
+    DirectSum(const Kernels<T>& kernels, double g, double softening, std::size_t count,
+              const Strided<T>& output)
+        : kernels_(kernels), sums_(Parts == 3 ? kernels.accelerations : kernels.potentials), g_(g),
+          softening_(softening), count_(count), group_count_(group_count<T>(count_)),
+          block_count_(choose_block_count(group_count_)), output_(output) {}
 
-    void run(const Call& call) const override {
-        if (count_ == 0) return;
+    void run(const Call& call, const Strided<const T>& positions,
+             const Strided<const T>& masses) const {
         const auto scratch =
             call.scratch(group_count_ * (sizeof(BodyGroup<T>) + Parts * sizeof(Line<T>)));
         const std::span groups(scratch.template data<BodyGroup<T>>(), group_count_);
         auto* const totals = reinterpret_cast<Line<T>*>(groups.data() + group_count_);
 
-        pack(call.input(0), call.input(1), groups);
+        pack(positions, masses, count_, groups);
         const auto units = normalise(kernels_, groups, count_, softening_);
         const double factor = units ? result_factor(*units) : 0;
         const bool is_in_range = std::isnormal(factor);
@@ -36,7 +34,7 @@ public:
             const double softening = std::ldexp(softening_, -units->length);
             if (sum_pairs({call, groups.data(), totals, T(softening * softening), factor})) return;
         }
-        pack(call.input(0), call.input(1), groups);
+        pack(positions, masses, count_, groups);
         sum_carefully(call, groups.data(), !is_in_range);
     }
 
@@ -129,20 +127,14 @@ private:
         return {block.groups, block.count, totals};
     }
 
-    T& result(T* output, std::size_t body, std::size_t part) const {
-        return output[static_cast<Index>(body) * body_stride_ +
-                      static_cast<Index>(part) * part_stride_];
-    }
-
     bool write(const Job& job, const Block<T>& block) const {
-        T* const output = job.call.output(0).template data<T>();
         const auto first = static_cast<std::size_t>(block.groups - job.groups) * width;
         bool is_finite = true;
         for (std::size_t part = 0; part < Parts; ++part) {
             for (std::size_t i = 0; i < block.count; ++i) {
                 const T sum = block.sums[i / width * Parts + part].of[i % width];
                 const auto value = static_cast<T>(job.factor * sum);
-                result(output, first + i, part) = value;
+                output_(first + i, part) = value;
                 is_finite &= std::isfinite(value);
             }
         }
@@ -150,7 +142,6 @@ private:
     }
 
     void sum_carefully(const Call& call, const BodyGroup<T>* groups, bool is_for_all) const {
-        T* const output = call.output(0).data<T>();
         const auto piece_size = std::max<std::size_t>((1U << 20) / count_, 1);
         const auto pieces = (count_ + piece_size - 1) / piece_size;
         call.host().parallel_for(static_cast<Index>(pieces), [&](Index piece) {
@@ -158,32 +149,91 @@ private:
             for (auto body = first; body < std::min(first + piece_size, count_); ++body) {
                 bool is_wanted = is_for_all;
                 for (std::size_t part = 0; part < Parts && !is_wanted; ++part)
-                    is_wanted = !std::isfinite(result(output, body, part));
+                    is_wanted = !std::isfinite(output_(body, part));
                 if (!is_wanted) continue;
                 std::array<T, Parts> sum;
                 sums_.sum_exactly(groups, count_, body, T(softening_ * softening_), sum.data());
                 for (std::size_t part = 0; part < Parts; ++part)
-                    result(output, body, part) = static_cast<T>(g_ * sum[part]);
+                    output_(body, part) = static_cast<T>(g_ * sum[part]);
             }
             call.report(is_for_all ? static_cast<double>(piece) / static_cast<double>(pieces) : 1);
         });
     }
 
-    Kernels<T> kernels_;
-    SumKernels<T> sums_;
+    const Kernels<T>& kernels_;
+    const SumKernels<T>& sums_;
     double g_;
     double softening_;
     std::size_t count_;
     std::size_t group_count_;
     std::size_t block_count_;
-    Index body_stride_;
-    Index part_stride_;
+    Strided<T> output_;
+};
+
+template <class T, std::size_t Parts> class DirectSumPlan final : public Plan {
+public:
+    DirectSumPlan(const Request& request, InstructionSet set)
+        : kernels_(kernels_for<T>(set)), g_(request.attribute<double>("G") * (Parts == 3 ? 1 : -1)),
+          softening_(request.attribute<double>("softening")) {}
+
+    void run(const Call& call) const override {
+        const auto count = static_cast<std::size_t>(call.input(1).size());
+        if (count == 0) return;
+        const auto positions = Strided<const T>::of(call.input(0));
+        const auto masses = Strided<const T>::of(call.input(1));
+        const auto output = Strided<T>::of(call.output(0));
+        if (is_mostly_massless(masses, count))
+            sum_from_massive(call, positions, masses, count, output);
+        else
+            DirectSum<T, Parts>(kernels_, g_, softening_, count, output)
+                .run(call, positions, masses);
+    }
+
+private:
+    /// Whether it pays to take the pairs one way only.
+    static bool is_mostly_massless(const Strided<const T>& masses, std::size_t count) {
+        if (count < 64) return false;
+        std::size_t massive = 0;
+        for (std::size_t i = 0; i < count && massive < count / 3; ++i)
+            massive += masses(i) != 0 ? 1 : 0;
+        return massive < count / 3;
+    }
+
+    void sum_from_massive(const Call& call, const Strided<const T>& positions,
+                          const Strided<const T>& masses, std::size_t count,
+                          const Strided<T>& output) const {
+        std::vector<std::size_t> massive;
+        std::vector<T> rows;
+        for (std::size_t i = 0; i < count; ++i) {
+            // As among other bodies, one that is not finite spoils every sum.
+            if (masses(i) == 0 &&
+                std::isfinite(positions(i, 0) + positions(i, 1) + positions(i, 2)))
+                continue;
+            massive.push_back(i);
+            rows.insert(rows.end(), {positions(i, 0), positions(i, 1), positions(i, 2), masses(i)});
+        }
+        const Particles<T> sources{.count = massive.size(),
+                                   .positions = {rows.data(), 4, 1},
+                                   .masses = {massive.empty() ? nullptr : &rows[3], 4}};
+        PointSum<T, Parts>(kernels_, g_, softening_, {count, positions}, sources, {output})
+            .run(call);
+        if (Parts == 3 || softening_ == 0 || massive.empty()) return;
+        // There a softened body has added its own potential.
+        std::vector<T> potentials(massive.size());
+        DirectSum<T, Parts>(kernels_, g_, softening_, massive.size(), {potentials.data(), 1})
+            .run(call, sources.positions, sources.masses);
+        for (std::size_t k = 0; k < massive.size(); ++k) output(massive[k]) = potentials[k];
+    }
+
+    Kernels<T> kernels_;
+    double g_;
+    double softening_;
 };
 
 template <std::size_t Parts>
 std::unique_ptr<Plan> plan_direct_sum(const Request& request, InstructionSet set) {
     return visit_real(request.dtype(), [&]<class T>(T) -> std::unique_ptr<Plan> {
-        return std::make_unique<DirectSum<T, Parts>>(request, set);
+        return std::make_unique<DirectSumPlan<T, Parts>>(request, set);
     });
 }
 

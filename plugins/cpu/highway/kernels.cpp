@@ -19,6 +19,7 @@ HWY_BEFORE_NAMESPACE();
 #include "cpu/highway/kernels/exact_sum.hpp"
 #include "cpu/highway/kernels/inverse_power.hpp"
 #include "cpu/highway/kernels/pair_sums.hpp"
+#include "cpu/highway/kernels/point_sums.hpp"
 #include "cpu/highway/kernels/ranges.hpp"
 
 namespace quern::highway::HWY_NAMESPACE {
@@ -27,6 +28,9 @@ template <class T> Kernels<T> kernels() {
     return {.accelerations = {add_pairs<T, 3>, add_pairs<T, 3, false>, InversePower<T, 3>::factor,
                               sum_exactly<T, 3>},
             .potentials = {add_pairs<T, 1>, nullptr, InversePower<T, 1>::factor, sum_exactly<T, 1>},
+            .point_potentials = add_at_points<T, 1>,
+            .field = add_at_points<T, 3>,
+            .jerks = add_at_points<T, 6>,
             .measure = measure<T>,
             .rescale = rescale<T>,
             .axpy = axpy<T>,

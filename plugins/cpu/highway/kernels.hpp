@@ -50,9 +50,40 @@ template <class T> struct SumKernels {
                         T softening_squared, T* sum);
 };
 
+/// Up to `Capacity` bodies or points, with a row for each of their numbers.
+template <class T, std::size_t Capacity> struct alignas(64) Table {
+    static constexpr std::size_t capacity = Capacity;
+    /// The three rows of the position come first.
+    static constexpr std::size_t velocity_row = 3;
+    static constexpr std::size_t mass_row = 6;
+    /// Kernels read this far past the last entry, where massless copies of the first must be.
+    static constexpr std::size_t filling = 3 * Line<T>::width;
+
+    T rows[7][Capacity + filling];
+    std::size_t count;
+};
+
+template <class T> using PointTable = Table<T, 128>;
+/// It fills most of a first-level cache.
+template <class T> using SourceTable = Table<T, 4096 / sizeof(T)>;
+
+/// Rows for m/r; for m·d/r³; or for that and its derivative in time.
+template <class T> struct alignas(64) PointSums {
+    T rows[6][PointTable<T>::capacity];
+};
+
+/// Adds what the sources do at each point, for any data that the contract allows. A point's sum
+/// does not depend on the other points.
+template <class T>
+using PointKernel = void (*)(const PointTable<T>& points, const SourceTable<T>& sources,
+                             T softening_squared, PointSums<T>& sums);
+
 template <class T> struct Kernels {
     SumKernels<T> accelerations;
     SumKernels<T> potentials;
+    PointKernel<T> point_potentials;
+    PointKernel<T> field;
+    PointKernel<T> jerks;
     BodyRanges<T> (*measure)(const BodyGroup<T>* groups, std::size_t group_count);
     void (*rescale)(BodyGroup<T>* groups, std::size_t group_count, T length_factor, T mass_factor);
     /// y += alpha·x over `count` adjacent numbers.

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "cpu/highway/kernels.hpp"
-
-#include <quern/operand.hpp>
+#include "cpu/highway/strided.hpp"
 
 #include <optional>
 
@@ -19,21 +18,17 @@ template <class T> std::size_t group_count(std::size_t body_count) {
 }
 
 /// Fills the last group with massless bodies at the first one's place.
-template <class T> void pack(Operand positions, Operand masses, std::span<BodyGroup<T>> groups) {
-    const T* const position = positions.data<T>();
-    const T* const mass = masses.data<T>();
-    const Index count = masses.extent(0);
-    const Index body_stride = positions.stride(0);
-    const Index axis_stride = positions.stride(1);
-    const Index mass_stride = masses.stride(0);
-    Index body = 0;
+template <class T>
+void pack(const Strided<const T>& positions, const Strided<const T>& masses, std::size_t count,
+          std::span<BodyGroup<T>> groups) {
+    std::size_t body = 0;
     for (auto& group : groups) {
         for (std::size_t lane = 0; lane < Line<T>::width; ++lane, ++body) {
-            const T* const place = body < count ? position + body * body_stride : position;
-            group.position[0].of[lane] = place[0];
-            group.position[1].of[lane] = place[axis_stride];
-            group.position[2].of[lane] = place[2 * axis_stride];
-            group.mass.of[lane] = body < count ? mass[body * mass_stride] : 0;
+            const auto place = body < count ? body : 0;
+            group.position[0].of[lane] = positions(place, 0);
+            group.position[1].of[lane] = positions(place, 1);
+            group.position[2].of[lane] = positions(place, 2);
+            group.mass.of[lane] = body < count ? masses(body) : 0;
         }
     }
 }
