@@ -90,13 +90,6 @@ protected:
     std::vector<Var<Line<T>>> sums_;
 
 private:
-    static Line<index_type> lane_offsets(int count) {
-        std::vector<Int> offsets;
-        offsets.reserve(count);
-        for (int lane = 0; lane < count; ++lane) offsets.emplace_back(lane * group_size());
-        return make_line(offsets);
-    }
-
     void pull(const Pairs<T>& pairs, const Line<T>& source) {
         for (int c = 0; c < components_; ++c) sums_[c] += pairs.term(source[mass_lane], c);
     }

@@ -17,6 +17,17 @@ template <class V> struct CompensatedSum {
         value = next;
     }
 
+    /// Adds `term(0)` to `term(count - 1)`. A GPU's thread waits for memory once a batch.
+    template <class Term> void add_each(const Int& count, const Term& term) {
+        const int batch = target_device().kind == DeviceKind::gpu ? 16 : 1;
+        loop({0, count, batch, 1}, [&](const Int& start) {
+            std::vector terms{term(start)};
+            for (int k = 1; k < batch; ++k)
+                terms.push_back(select(start + k < count, term(min(start + k, count - 1)), 0));
+            add(sum(make_line(terms)));
+        });
+    }
+
     Var<V> value;
     /// What `value` has too much.
     Var<V> excess;

@@ -71,19 +71,10 @@ template <class T> auto add_slices(std::uint32_t group_size, bool is_mutual) {
         const Int count = result.extent(0);
         const Int components = result.extent(1);
         CompensatedSum<Expr<T>> total(0);
-        // A GPU's thread waits for memory once a batch.
-        const int batch = target_device().kind == DeviceKind::gpu ? 16 : 1;
         const auto add_rows = [&](const In<T>& rows, const Int& row_count, const Int& length,
                                   const Int& column) {
-            loop({0, row_count, batch, 1}, [&](const Int& start) {
-                const auto term = [&](const Int& row) -> Expr<T> {
-                    return rows[(row * components + c) * length + column];
-                };
-                std::vector terms{term(start)};
-                for (int k = 1; k < batch; ++k)
-                    terms.push_back(
-                        select(start + k < row_count, term(min(start + k, row_count - 1)), 0));
-                total.add(sum(make_line(terms)));
+            total.add_each(row_count, [&](const Int& row) -> Expr<T> {
+                return rows[(row * components + c) * length + column];
             });
         };
 

@@ -24,6 +24,14 @@ template <class T> struct System {
     }
 };
 
+/// How far each lane's body is from the first lane's, where a group's threads hold a run of bodies.
+inline Line<index_type> lane_offsets(int count) {
+    std::vector<Int> offsets;
+    offsets.reserve(count);
+    for (int lane = 0; lane < count; ++lane) offsets.emplace_back(lane * group_size());
+    return make_line(offsets);
+}
+
 /// Several bodies, one in each lane.
 template <class T> class Targets {
 public:
@@ -72,6 +80,17 @@ public:
     template <class Mass> Line<T> quick_term(const Mass& mass, int component) const {
         if (components_ == 1) return mass * inverse_;
         return mass * (inverse_ * inverse_ * inverse_) * along_[component];
+    }
+
+    /// The derivative in time of a `term` of the acceleration. `motion` is the pairs of the
+    /// velocities.
+    template <class Mass>
+    Line<T> jerk_term(const Mass& mass, const Pairs& motion, int component) const {
+        const auto& speed = motion.along_;
+        const Line<T> rate = 3 * (inverse_ * inverse_) *
+                             (along_[0] * speed[0] + along_[1] * speed[1] + along_[2] * speed[2]);
+        return mass * inverse_ * (inverse_ * inverse_) *
+               (speed[component] - rate * along_[component]);
     }
 
 private:

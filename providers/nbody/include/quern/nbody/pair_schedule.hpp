@@ -57,7 +57,12 @@ class PairSchedule {
 public:
     /// There is at least one body.
     PairSchedule(const DeviceInfo& device, DType dtype, Index count, const Tiling& tiling)
-        : count_(count), units_(device.compute_units),
+        : PairSchedule(device, dtype, count, count, tiling) {}
+
+    /// For `count` targets, and sources that are other bodies unless the tiling is mutual.
+    PairSchedule(const DeviceInfo& device, DType dtype, Index count, Index sources,
+                 const Tiling& tiling)
+        : count_(count), sources_(sources), units_(device.compute_units),
           adding_group_size_(nbody::adding_group_size(device)),
           tiling_(tiling.fitted_to(device, dtype)) {
         const Index limit = group_limit(device);
@@ -65,7 +70,7 @@ public:
         // watchdog stays quiet. The first gives each compute unit 1 MiB of reactions.
         const Index blocks = tiling_.is_mutual
                                  ? (units_ << 20) / count / static_cast<Index>(3 * dtype.size())
-                                 : (units_ << 26) / count / tiling_.block();
+                                 : (units_ << 26) / sources / tiling_.block();
         // Both passes stay within the limit on groups.
         blocks_ = std::max<Index>(std::min(blocks, limit / 4 / tiling_.bodies), 1);
         most_groups_ = std::max<Index>(limit / 4, 1);
@@ -98,7 +103,7 @@ public:
         const Index block = tiling_.block();
         const Index end = std::min(count_, first + blocks_ * block);
         const Index blocks = divide_up(end - first, block);
-        const Index sources = tiling_.is_mutual ? count_ - first : count_;
+        const Index sources = tiling_.is_mutual ? count_ - first : sources_;
         const Index length =
             tiling_.is_mutual ? mutual_slice_length(blocks, sources) : slice_length(blocks);
         return {first, end, blocks, divide_up(sources, length), length};
@@ -120,7 +125,7 @@ private:
     /// Many groups even out the load, but each has parts to write.
     Index slice_length(Index blocks) const {
         const Index slices = std::max<Index>(std::min(8 * units_, most_groups_) / blocks, 1);
-        return std::max(divide_up(count_, slices), shortest_slice_);
+        return std::max(divide_up(sources_, slices), shortest_slice_);
     }
 
     /// The two costs balance where the length goes with the root of a unit's work. A slice has few
@@ -134,6 +139,7 @@ private:
     }
 
     Index count_;
+    Index sources_;
     Index units_;
     std::uint32_t adding_group_size_;
     Tiling tiling_;
