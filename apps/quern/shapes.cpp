@@ -26,13 +26,18 @@ Sample outline_of(const TensorType& type, bool is_sparse) {
     return is_sparse ? sparse_outline(type) : Sample{type.dtype, type.shape};
 }
 
-/// What an input with no shape of its own may have, in the order of preference.
-std::vector<Shape> shapes_after(const Shape& last, bool needs_vector) {
-    std::vector<Shape> shapes;
-    if (needs_vector && last.size() == 2) shapes.push_back({last[1]});
-    for (auto rank = last.size() + 1; rank-- > 0;)
-        shapes.emplace_back(std::span(last.data(), rank));
-    return shapes;
+/// What `count` inputs with no shapes of their own may have, in the order of preference: all the
+/// same, or the last shape for some and its leading extents for the rest.
+std::vector<std::vector<Shape>> shapes_after(const Shape& last, bool needs_vector,
+                                             std::size_t count) {
+    std::vector<std::vector<Shape>> choices;
+    if (needs_vector && last.size() == 2) choices.emplace_back(count, Shape{last[1]});
+    for (std::size_t whole = 0; whole < std::max<std::size_t>(count, 1); ++whole)
+        for (auto rank = last.size() + 1; rank-- > 0;) {
+            auto& shapes = choices.emplace_back(whole, last);
+            shapes.resize(count, Shape(std::span(last.data(), rank)));
+        }
+    return choices;
 }
 
 } // namespace
@@ -57,12 +62,12 @@ Case outline_from_shapes(Session& session, const Operation& operation, const Set
     const bool needs_vector = shapes.size() < count && are_sparse[positions[shapes.size() - 1]] &&
                               !are_sparse[positions[shapes.size()]];
     std::exception_ptr first_refusal;
-    for (const auto& repeated : shapes_after(shapes.back(), needs_vector)) {
+    for (const auto& rest : shapes_after(shapes.back(), needs_vector, count - shapes.size())) {
         std::vector<TensorType> arrays;
         arrays.reserve(count);
         for (std::size_t i = 0; i < count; ++i)
             arrays.push_back({own_dtype(operation, positions[i], dtype).value_or(dtype),
-                              i < shapes.size() ? shapes[i] : repeated});
+                              i < shapes.size() ? shapes[i] : rest[i - shapes.size()]});
         const auto types = input_types(operation, arrays, settings);
         try {
             Case job{.attributes = settings.attributes};

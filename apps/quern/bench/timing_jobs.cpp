@@ -3,6 +3,8 @@
 #include <quern/vision/chain.hpp>
 #include <quern/vision/filters.hpp>
 
+#include <numbers>
+
 namespace quern::command {
 namespace {
 
@@ -105,6 +107,45 @@ std::vector<Case> pooling_jobs(DeviceKind kind, DType dtype) {
               {"padding", std::vector<Index>{1}}}}};
 }
 
+Sample timed_masses(DType dtype, Index count) {
+    return {.dtype = dtype, .shape = {count}, .low = 0.1};
+}
+
+std::vector<Case> potential_jobs(DeviceKind kind, DType dtype) {
+    const Index count = kind == DeviceKind::gpu ? 16'384 : 4096;
+    return {{.inputs = {{dtype, {count, 3}}, timed_masses(dtype, count)}}};
+}
+
+/// Test particles round a few bodies, one point among many bodies, and a block step.
+TimingJobs at_points(const char* operation, bool has_velocities) {
+    const auto make = [=](DeviceKind kind, DType dtype) {
+        const auto job = [&](Index points, Index bodies) {
+            const std::size_t vectors = has_velocities ? 2 : 1;
+            Case made{.inputs = std::vector<Sample>(vectors, {dtype, {points, 3}})};
+            made.inputs.resize(2 * vectors, {dtype, {bodies, 3}});
+            made.inputs.push_back(timed_masses(dtype, bodies));
+            return made;
+        };
+        const Index many = kind == DeviceKind::software ? 1 << 14 : 1 << 18;
+        return std::vector{job(many, 5), job(1, many), job(many / 256, 4096)};
+    };
+    return {operation, {f32, f64}, make};
+}
+
+/// Few enough for a check of every pair.
+std::vector<Case> close_pair_jobs(DeviceKind kind, DType dtype) {
+    const Index count = kind == DeviceKind::software ? 2048 : 8192;
+    Sample before{dtype, {count, 3}};
+    Sample after = before;
+    for (Index k = 0; k < 3 * count; ++k) {
+        const auto square = static_cast<double>(k * k);
+        before.values.push_back(std::fmod(square * std::numbers::phi, 1.0));
+        after.values.push_back(before.values.back() + 0.005 * std::sin(square));
+    }
+    const Sample reaches{.dtype = dtype, .shape = {count}, .low = 0, .high = 0.005};
+    return {{"short paths in a cube", {before, after, reaches, timed_masses(dtype, count)}}};
+}
+
 } // namespace
 
 const TimingJobs* timing_jobs(std::string_view operation) {
@@ -115,6 +156,10 @@ const TimingJobs* timing_jobs(std::string_view operation) {
         transforms("fft.real_inverse", 2),
         transforms("fft.dct", 1),
         transforms("fft.dst", 1),
+        {"nbody.potentials", {f32, f64}, potential_jobs},
+        at_points("nbody.field", false),
+        at_points("nbody.jerks", true),
+        {"nbody.close_pairs", {f32, f64}, close_pair_jobs},
         on_frames("vision.chain", {u8, u16, f32}, edges_of),
         on_frames("vision.resize", {u8, f32}, resizing_of),
         on_frames("vision.warp", {u8}, turning_of),

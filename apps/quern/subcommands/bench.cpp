@@ -44,11 +44,17 @@ Agenda agenda_of(Session& session) {
     agenda.operations = operations_of(session, prefix, agenda.plugin);
     if (!agenda.plugin.empty() && !agenda.operations.empty()) return agenda;
 
-    // Where quern has benchmarks of its own, they stand for the domain.
+    // Where quern has benchmarks of its own, they stand for the domain. If that is named, its
+    // timing jobs join them.
     const auto benchmarks = all_benchmarks();
+    const auto has_benchmark = [&](const std::string& name) {
+        return std::ranges::count(benchmarks, name, &Benchmark::operation) > 0;
+    };
     auto usual = operations_of(session, prefix, "");
+    const bool adds_jobs =
+        is_domain && !arguments.has("size") && std::ranges::any_of(usual, has_benchmark);
     std::erase_if(usual, [&](const std::string& name) {
-        return std::ranges::count(benchmarks, name, &Benchmark::operation) == 0;
+        return !has_benchmark(name) && !(adds_jobs && timing_jobs(name));
     });
     if (!usual.empty()) agenda.operations = usual;
     // So do the operations that have timing jobs.

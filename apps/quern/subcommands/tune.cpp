@@ -18,10 +18,12 @@ std::vector<std::string> operations_to_tune(Session& session) {
     if (names.empty())
         throw InvalidArgument("there is no domain or operation '{}'.{} Operations: {}", domain,
                               suggestion(domain, all), join(all));
-    // Where a domain has timing jobs, they stand for it.
+    // Where a domain has timing jobs, they and its benchmarks stand for it.
+    const auto benchmarks = all_benchmarks();
     const auto has_jobs = [&](const std::string& name) { return timing_jobs(name) != nullptr; };
     const auto is_passed_over = [&](const std::string& name) {
         return name != domain && !has_jobs(name) &&
+               std::ranges::count(benchmarks, name, &Benchmark::operation) == 0 &&
                std::ranges::any_of(all, [&](const auto& other) {
                    return has_jobs(other) && split(other, ".").front() == split(name, ".").front();
                });
