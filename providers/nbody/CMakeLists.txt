@@ -28,3 +28,9 @@ quern_domain_part(nbody_setups -O1
   generators/galaxies.cpp
   generators/galaxy_model.cpp
   units.cpp)
+quern_domain_part(nbody_wisdom_holman -O2
+  integrators/hierarchy.cpp
+  integrators/kepler_rows.cpp
+  integrators/wisdom_holman.cpp)
+# Without errno a square root is one instruction, also on a vector.
+target_compile_options(quern_nbody_wisdom_holman PRIVATE -fno-math-errno)

@@ -6,6 +6,7 @@ std::unique_ptr<Stepper> make_stepper(const Start& start) {
     switch (start.options.integrator) {
     case Integrator::leapfrog: return make_leapfrog(start);
     case Integrator::yoshida4: return make_yoshida4(start);
+    case Integrator::wisdom_holman: return make_wisdom_holman(start);
     default:
         throw InvalidArgument("there is no integrator number {}",
                               static_cast<int>(start.options.integrator));
