@@ -34,3 +34,16 @@ quern_domain_part(nbody_wisdom_holman -O2
   integrators/wisdom_holman.cpp)
 # Without errno a square root is one instruction, also on a vector.
 target_compile_options(quern_nbody_wisdom_holman PRIVATE -fno-math-errno)
+quern_domain_part(nbody_simulation -O2
+  simulation/checks.cpp
+  simulation/choices.cpp
+  simulation/course.cpp
+  simulation/invariants.cpp
+  simulation/ledger.cpp
+  simulation/lookout.cpp
+  simulation/mergers.cpp
+  simulation/paths.cpp
+  simulation/saving.cpp
+  simulation/sentry.cpp
+  simulation/simulation.cpp
+  simulation/track.cpp)
