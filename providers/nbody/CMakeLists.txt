@@ -19,6 +19,12 @@ quern_domain_part(nbody_integrators -O2
   integrators/composition.cpp
   integrators/forces.cpp
   integrators/stepper.cpp)
+quern_domain_part(nbody_radau -O3
+  integrators/breakdown.cpp
+  integrators/hermite.cpp
+  integrators/jerk_sum.cpp
+  integrators/radau.cpp)
+target_compile_options(quern_nbody_radau PRIVATE -fno-math-errno)
 quern_domain_part(nbody_trees -O2
   operations/tree_cases.cpp
   operations/tree_errors.cpp

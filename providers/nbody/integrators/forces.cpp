@@ -62,7 +62,7 @@ Tensor Forces::sources_of(const Tensor& rows) const {
     return source_indices_.is_defined() ? take(rows, source_indices_, 0) : rows;
 }
 
-template <class T> void Forces::sum_plainly(const T* x, T* a) const {
+template <class T, class Between> void Forces::sum_pairs(const Between& between, T* a) const {
     const double softening = gravity_.softening * gravity_.softening;
     std::fill_n(a, 3 * count_, T{0});
     for (Index p = 1; p < count_; ++p) {
@@ -70,8 +70,8 @@ template <class T> void Forces::sum_plainly(const T* x, T* a) const {
         Vector sum{};
         for (Index q = 0; q < std::min(p, source_count_); ++q) {
             const Index j = order_[q];
-            const Vector d{double{x[3 * j]} - x[3 * i], double{x[3 * j + 1]} - x[3 * i + 1],
-                           double{x[3 * j + 2]} - x[3 * i + 2]};
+            const Vector d{between(3 * i, 3 * j), between(3 * i + 1, 3 * j + 1),
+                           between(3 * i + 2, 3 * j + 2)};
             const double square = d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + softening;
             if (square == 0) continue;
             const double cube = 1 / (square * std::sqrt(square));
@@ -85,8 +85,22 @@ template <class T> void Forces::sum_plainly(const T* x, T* a) const {
         for (Index axis = 0; axis < 3; ++axis) a[3 * i + axis] = static_cast<T>(sum[axis]);
     }
 }
+
+template <class T> void Forces::sum_plainly(const T* x, T* a) const {
+    sum_pairs([x](Index from, Index to) { return double{x[to]} - x[from]; }, a);
+}
 template void Forces::sum_plainly(const float*, float*) const;
 template void Forces::sum_plainly(const double*, double*) const;
+
+template <class T> void Forces::sum_plainly(const T* x, const T* offset, T* a) const {
+    sum_pairs(
+        [x, offset](Index from, Index to) {
+            return (double{x[to]} - x[from]) + (double{offset[to]} - offset[from]);
+        },
+        a);
+}
+template void Forces::sum_plainly(const float*, const float*, float*) const;
+template void Forces::sum_plainly(const double*, const double*, double*) const;
 
 CallOptions Forces::call_options(std::string_view operation, const std::vector<TensorType>& inputs,
                                  const Attributes& attributes, const Control& control) {

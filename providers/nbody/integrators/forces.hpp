@@ -42,6 +42,14 @@ public:
         sum_by_operation(x.tensor(), a.tensor(), control);
     }
 
+    /// Only where `is_plain`: the same at `x + offset`, which is never rounded. So a close pair far
+    /// from the origin keeps the digits of its distance.
+    template <class T>
+    void gravitate_plainly(const Array<T>& x, const Array<T>& offset, Array<T>& a) {
+        interactions_ += pairs_;
+        sum_plainly(x.data(), offset.data(), a.data());
+    }
+
     enum class Which : std::uint8_t { all, with_velocity, without_velocity };
     /// Adds the user's forces to `a`.
     template <class T>
@@ -62,6 +70,8 @@ public:
 
 private:
     template <class T> void sum_plainly(const T* x, T* a) const;
+    template <class T> void sum_plainly(const T* x, const T* offset, T* a) const;
+    template <class T, class Between> void sum_pairs(const Between& between, T* a) const;
     void sum_by_operation(const Tensor& x, const Tensor& a, const Control& control);
     void add_own(double time, const Tensor& x, const Tensor& v, const Tensor& a, Which which);
     void add_on_host(const Force& force, double time, const Bodies& bodies, const Tensor& a);

@@ -51,6 +51,9 @@ public:
     template <class Body, class... Arguments>
     void each(const Loop& loop, const Body& body, const Arguments&... arguments) const {
         const auto part = [&body, ... passed = pass(arguments)](Index begin, Index end) {
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC ivdep
+#endif
             for (Index i = begin; i < end; ++i) body(i, passed...);
         };
         if (loop.count * loop.cost <= piece) return part(0, loop.count);

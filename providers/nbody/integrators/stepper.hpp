@@ -78,5 +78,7 @@ std::unique_ptr<Stepper> make_stepper(const Start& start);
 std::unique_ptr<Stepper> make_leapfrog(const Start& start);
 std::unique_ptr<Stepper> make_yoshida4(const Start& start);
 std::unique_ptr<Stepper> make_wisdom_holman(const Start& start);
+std::unique_ptr<Stepper> make_hermite(const Start& start);
+std::unique_ptr<Stepper> make_radau15(const Start& start);
 
 } // namespace quern::nbody::integrators

@@ -12,9 +12,11 @@ using std::abs;
 using std::copysign;
 using std::floor;
 using std::isfinite;
-using std::max;
-using std::min;
 using std::sqrt;
+
+// Those of the standard library would be preferred for two traced values too.
+template <kernel::Literal T> T max(T a, T b) { return std::max(a, b); }
+template <kernel::Literal T> T min(T a, T b) { return std::min(a, b); }
 
 template <class Then> void when(bool condition, const Then& then) {
     if (condition) then();
@@ -55,6 +57,13 @@ template <class Value> auto value(const Value& x) {
         return x;
     else
         return kernel::detail::TracedOf<Value>(x);
+}
+
+template <class To, class Value> auto converted(const Value& x) {
+    if constexpr (kernel::Literal<Value>)
+        return static_cast<To>(x);
+    else
+        return kernel::cast<To>(x);
 }
 
 /// Only a variable may be assigned to.
@@ -99,6 +108,8 @@ template <kernel::KernelValue Factor, class S> auto operator*(const Factor& f, c
 template <class A, class B> auto dot(const Triple<A>& a, const Triple<B>& b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
+/// A length that cannot overflow in a square: the sum of the components' sizes.
+template <class S> auto extent(const Triple<S>& a) { return abs(a.x) + abs(a.y) + abs(a.z); }
 
 /// Row i of an n x 3 array.
 template <class Rows, class I> auto row(const Rows& rows, const I& i) {

@@ -1,0 +1,56 @@
+#include "nbody/integrators/breakdown.hpp"
+
+#include <cmath>
+
+namespace quern::nbody::integrators {
+namespace {
+
+Vector between(const std::vector<double>& rows, Index from, Index to) {
+    return {rows[3 * to] - rows[3 * from], rows[3 * to + 1] - rows[3 * from + 1],
+            rows[3 * to + 2] - rows[3 * from + 2]};
+}
+
+double length_of(const Vector& d) { return std::hypot(d[0], d[1], d[2]); }
+
+} // namespace
+
+void Suspect::require_apart(double resolution, double shortest_step) const {
+    const auto& [G, softening] = forces.gravity();
+    const auto& masses = forces.host_masses();
+    const auto x = positions.to_vector<double>();
+    const auto v = velocities.to_vector<double>();
+    const auto low = remainders ? remainders->to_vector<double>() : std::vector<double>(x.size());
+    const double blur = resolution * length_of({x[3 * body], x[3 * body + 1], x[3 * body + 2]});
+    for (Index other = 0; other < forces.count(); ++other) {
+        if (other == body || G * masses[other] == 0) continue;
+        auto d = between(x, body, other);
+        for (Index axis = 0; axis < 3; ++axis) d[axis] += between(low, body, other)[axis];
+        const double distance = length_of(d);
+        const double speed = length_of(between(v, body, other));
+        if (distance == 0 && speed == 0) continue;
+        const double reach = std::hypot(distance, softening);
+        const double fall = std::sqrt(std::abs(G * (masses[body] + masses[other])) / reach);
+        if (reach > blur && reach > 1000 * shortest_step * std::max(speed, fall)) continue;
+        const bool could_be_wider = reach <= blur && positions.dtype() == f32;
+        throw ComputationFailed(
+            "bodies {} and {} collide at time {}: they are {} apart, which is closer than {} can "
+            "follow in {}. Give them radii and let them merge, or use softening{}",
+            std::min(body, other) + 1, std::max(body, other) + 1, time, rounded(distance),
+            integrator, positions.dtype(), could_be_wider ? " or f64" : "");
+    }
+}
+
+void Suspect::refuse_stall() const {
+    throw ComputationFailed(
+        "{} makes no headway at time {}: the force on body {} changes too quickly for the shortest "
+        "step. Smooth the force, or take fixed steps with an accuracy of 0",
+        integrator, time, body + 1);
+}
+
+void Suspect::refuse_overflow() const {
+    throw ComputationFailed("the force on body {} is not finite in {} after time {}: check the "
+                            "forces, or try some softening, or units nearer to 1",
+                            body + 1, positions.dtype(), time);
+}
+
+} // namespace quern::nbody::integrators
