@@ -19,6 +19,7 @@ quern_domain_part(nbody_integrators -O2
   integrators/composition.cpp
   integrators/forces.cpp
   integrators/stepper.cpp)
+target_compile_options(quern_nbody_integrators PRIVATE -fno-math-errno)
 quern_domain_part(nbody_radau -O3
   integrators/breakdown.cpp
   integrators/hermite.cpp

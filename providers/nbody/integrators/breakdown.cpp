@@ -33,24 +33,25 @@ void Suspect::require_apart(double resolution, double shortest_step) const {
         if (reach > blur && reach > 1000 * shortest_step * std::max(speed, fall)) continue;
         const bool could_be_wider = reach <= blur && positions.dtype() == f32;
         throw ComputationFailed(
-            "bodies {} and {} collide at time {}: they are {} apart, which is closer than {} can "
-            "follow in {}. Give them radii and let them merge, or use softening{}",
-            std::min(body, other) + 1, std::max(body, other) + 1, time, rounded(distance),
-            integrator, positions.dtype(), could_be_wider ? " or f64" : "");
+            "the bodies with ids {} and {} collide at time {}: they are {} apart, which is closer "
+            "than {} can follow in {}. Give them radii and let them merge, or use softening{}",
+            forces.id_of(std::min(body, other)), forces.id_of(std::max(body, other)), time,
+            rounded(distance), integrator, positions.dtype(), could_be_wider ? " or f64" : "");
     }
 }
 
 void Suspect::refuse_stall() const {
-    throw ComputationFailed(
-        "{} makes no headway at time {}: the force on body {} changes too quickly for the shortest "
-        "step. Smooth the force, or take fixed steps with an accuracy of 0",
-        integrator, time, body + 1);
+    throw ComputationFailed("{} makes no headway at time {}: the force on the body with id {} "
+                            "changes too quickly for the shortest "
+                            "step. Smooth the force, or take fixed steps with an accuracy of 0",
+                            integrator, time, forces.id_of(body));
 }
 
 void Suspect::refuse_overflow() const {
-    throw ComputationFailed("the force on body {} is not finite in {} after time {}: check the "
-                            "forces, or try some softening, or units nearer to 1",
-                            body + 1, positions.dtype(), time);
+    throw ComputationFailed(
+        "the force on the body with id {} is not finite in {} after time {}: check the "
+        "forces, or try some softening, or units nearer to 1",
+        forces.id_of(body), positions.dtype(), time);
 }
 
 } // namespace quern::nbody::integrators

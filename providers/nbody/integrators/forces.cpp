@@ -30,7 +30,7 @@ Forces::Forces(const Tensor& masses, const SimulationOptions& options, Pins pins
       source_count_(count_ - std::ranges::count(host_masses_, 0.0)), gravity_(options.gravity),
       is_tree_(options.summation == Summation::tree), opening_angle_(options.opening_angle),
       own_(options.forces), uses_velocity_(std::ranges::any_of(own_, &Force::depends_on_velocity)),
-      pins_(std::move(pins)) {
+      needs_jerks_(options.integrator == Integrator::hermite), pins_(std::move(pins)) {
     const auto& device = masses.device();
     const auto n = static_cast<double>(count_);
     const auto sources = static_cast<double>(source_count_);
@@ -54,6 +54,7 @@ Forces::Forces(const Tensor& masses, const SimulationOptions& options, Pins pins
 
 std::string_view Forces::operation() const {
     if (is_plain_) return {};
+    if (needs_jerks_) return "nbody.jerks";
     if (is_tree_) return "nbody.tree_accelerations";
     return source_indices_.is_defined() ? "nbody.field" : "nbody.accelerations";
 }

@@ -65,6 +65,10 @@ public:
     /// The rows of the bodies that have mass.
     Tensor sources_of(const Tensor& rows) const;
 
+    /// For messages: a body's id. The caller keeps the ids, and without them it is the row.
+    Index id_of(Index row) const { return ids_.empty() ? row : ids_[row]; }
+    void name_by(std::span<const Index> ids) { ids_ = ids; }
+
     double interactions() const { return interactions_; }
     void count_interactions(double pairs) { interactions_ += pairs; }
 
@@ -85,7 +89,9 @@ private:
     double opening_angle_;
     std::vector<Force> own_;
     bool uses_velocity_;
+    bool needs_jerks_;
     Pins pins_;
+    std::span<const Index> ids_;
 
     bool is_plain_ = false;
     /// For the plain loop: the bodies with mass, then the others, and G times each mass.

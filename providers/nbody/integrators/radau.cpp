@@ -251,6 +251,11 @@ private:
 } // namespace
 
 std::unique_ptr<Stepper> make_radau15(const Start& start) {
+    const auto& options = start.options;
+    if (options.summation == Summation::tree && options.opening_angle > 0 &&
+        options.accuracy != 0.0)
+        throw InvalidArgument("radau15 would take the jumps in the tree's error for fast motion: "
+                              "take direct summation, or fixed steps with an accuracy of 0");
     const auto& masses = start.forces->masses();
     return with_space(masses.dtype(), masses.device(),
                       [&]<class Space>(const Space& space) -> std::unique_ptr<Stepper> {

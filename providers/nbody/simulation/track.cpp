@@ -93,6 +93,7 @@ void Track::start_from(Regrouping::Result start, const SimulationOptions& option
     advice.hill_radii = {};
     const auto roster = std::make_shared<const Roster>(
         Roster{std::move(start.ids), start.next_id, bodies.masses, bodies.radii, forces});
+    if (forces) forces->name_by(roster->ids);
     Lookout lookout(roster, options);
     sentry_ = Sentry(roster, options, bodies.positions, advice.centre);
     lookout_ = std::move(lookout);
