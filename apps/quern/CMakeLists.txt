@@ -24,7 +24,7 @@ add_executable(quern-command
   plot_parts.cpp subcommands/spectrum.cpp spectrum/analysis.cpp spectrum/plot.cpp
   spectrum/request.cpp spectrum/wording.cpp)
 target_sources(quern-command PRIVATE nbody/density_map.cpp nbody/density_plot.cpp nbody/orbit_plot.cpp
-  nbody/panel.cpp nbody/plot.cpp nbody/projection.cpp)
+  nbody/panel.cpp nbody/plot.cpp nbody/projection.cpp nbody/tracks.cpp)
 add_dependencies(quern-command quern-check)
 target_include_directories(quern-command PRIVATE . ${PROJECT_SOURCE_DIR}/providers)
 target_link_libraries(quern-command PRIVATE quern-eval quern-image quern::formats quern::conformance

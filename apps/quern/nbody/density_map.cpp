@@ -89,12 +89,14 @@ DensityMap::Cells DensityMap::smoothed() const {
     for (int cell = 0; cell < side * side; ++cell) {
         if (counts[cell] == 0) continue;
         int reach = 0;
-        for (float near = counts[cell]; near < neighbours && reach < furthest;) {
+        float near = 0;
+        while (near < neighbours && reach < furthest) {
             near = 0;
             for_cells_near(cell, ++reach, [&](int other, int) { near += counts[other]; });
         }
-        // A bell that ends at this radius.
-        const double radius = 1.5 * reach + 1;
+        // A bell that ends at this radius. A jump in it would draw a false ridge.
+        const double radius =
+            std::clamp(0.9 * (2 * reach + 1) * std::sqrt(neighbours / near), 1.0, 2.0 * furthest);
         const auto weight = [&](int squared) {
             return std::pow(std::max(1 - squared / (radius * radius), 0.0), 2);
         };

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 namespace quern::command {
 namespace {
 
@@ -70,6 +72,21 @@ std::string drawn_cells(const std::vector<double>& powers, const AxisRange& rang
     return svg + "</g>\n";
 }
 
+/// Where they are so few that the shades alone would say more than is known.
+std::string drawn_few_bodies(const DensityMap& map, const Panel& panel) {
+    constexpr int side = DensityMap::side;
+    if (std::reduce(map.counts.begin(), map.counts.end(), 0.0) > 1200) return {};
+    std::string dots;
+    for (int row = 0; row < side; ++row)
+        for (int column = 0; column < side; ++column)
+            if (map.counts[row * side + column] > 0)
+                dots += fmt::format("M{:.1f} {:.1f}h.1",
+                                    panel.left + (column + 0.5) * panel.width / side,
+                                    panel.bottom() - (row + 0.5) * panel.height / side);
+    return message(
+        "<path d=\"{}\" stroke=\"white\" stroke-width=\"1.6\" stroke-linecap=\"round\"/>\n", dots);
+}
+
 std::string drawn_colour_bar(const AxisRange& range, std::string_view name) {
     const Panel bar{PlotFrame::left + 133, 426, 384, 12, range};
     const double width = bar.width / density_shades;
@@ -91,6 +108,7 @@ std::string drawn_density(std::span<const DensityMap> maps, const nbody::Units& 
     // By mass, a heavy body or a halo would hide the light ones.
     const bool by_mass = maps.front().mass > 0 && maps.back().mass > 0;
     std::vector<std::vector<double>> powers;
+    powers.reserve(maps.size());
     for (const auto& map : maps) powers.push_back(density_powers(map, by_mass));
     const auto range = range_of_powers(powers);
 
@@ -102,7 +120,7 @@ std::string drawn_density(std::span<const DensityMap> maps, const nbody::Units& 
         };
         const double shift = maps.size() == 1 ? 180 : 360 * static_cast<double>(i);
         const Panel panel{PlotFrame::left + shift, 82, 290, 290, span(0), span(1)};
-        svg += drawn_cells(powers[i], range, panel) +
+        svg += drawn_cells(powers[i], range, panel) + drawn_few_bodies(map, panel) +
                svg_text(panel.left + panel.width / 2, panel.top - 8, "middle",
                         fmt::format("time {:.9g} {}", map.time, units.time.name)) +
                panel.drawn_across(units.length.label(map.plane.axis_name(0)), false) +

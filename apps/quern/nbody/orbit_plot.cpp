@@ -6,71 +6,8 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 namespace quern::command {
 namespace {
-
-using Track = std::vector<Sighting>;
-using Tracks = std::map<Index, Track>;
-
-/// About the centre of mass of the chosen bodies.
-Tracks tracks_about(std::span<const Sighting> sightings,
-                    const std::function<bool(Index)>& is_chosen) {
-    Tracks tracks;
-    const auto add_to = [](nbody::Body& sum, const nbody::Body& body, double factor) {
-        for (std::size_t axis = 0; axis < 3; ++axis) {
-            sum.position[axis] += factor * body.position[axis];
-            sum.velocity[axis] += factor * body.velocity[axis];
-        }
-    };
-    for (auto first = sightings.begin(); first != sightings.end();) {
-        const auto end = std::find_if(first + 1, sightings.end(), [&](const Sighting& next) {
-            return next.time != first->time;
-        });
-        nbody::Body moment;
-        for (const auto& [time, id, body] : std::span(first, end)) {
-            if (!is_chosen(id)) continue;
-            moment.mass += body.mass;
-            add_to(moment, body, body.mass);
-        }
-        for (; first != end; ++first)
-            add_to(tracks[first->id].emplace_back(*first).body, moment,
-                   moment.mass > 0 ? -1 / moment.mass : 0);
-    }
-    return tracks;
-}
-
-double distance_of(const Sighting& sighting) {
-    const auto& x = sighting.body.position;
-    return std::hypot(x[0], x[1], x[2]);
-}
-
-double first_extent(const Tracks& tracks) {
-    double extent = 0;
-    for (const auto& [id, track] : tracks) extent = std::max(extent, distance_of(track.front()));
-    return extent;
-}
-
-/// Whether it ends far out, and at about its furthest.
-bool is_leaving(const Track& track, double extent) {
-    const double last = distance_of(track.back());
-    return last > 3 * extent && last > 0.95 * distance_of(std::ranges::max(track, {}, distance_of));
-}
-
-/// A light body that leaves would draw the centre of mass away from all the others.
-std::set<Index> light_leavers(std::span<const Sighting> sightings) {
-    const auto heaviest =
-        std::ranges::max(sightings, {}, [](const Sighting& each) { return each.body.mass; });
-    const auto tracks = tracks_about(sightings, [&](Index id) { return id == heaviest.id; });
-    const double extent = first_extent(tracks);
-    std::set<Index> leavers;
-    for (const auto& [id, track] : tracks)
-        if (const double mass = track.back().body.mass;
-            mass > 0 && mass < 0.1 * heaviest.body.mass && is_leaving(track, extent))
-            leavers.insert(id);
-    return leavers;
-}
 
 Projection plane_of(const Tracks& tracks) {
     std::vector<nbody::Vector> directions;
@@ -148,17 +85,26 @@ std::string segment_between(const Mark& from, const Mark& to) {
 }
 
 /// A line where the sightings are close enough to follow the orbit, and dots where they are not.
-std::string drawn_track(const std::vector<Mark>& marks, std::string_view colour) {
+/// `dot_after(i)` is the dot that stands for the time from a mark to the next.
+std::string drawn_track(const std::vector<Mark>& marks, std::string_view colour,
+                        const std::function<Mark(std::size_t)>& dot_after) {
+    std::vector<std::string> segments(marks.size());
+    for (std::size_t i = 0; i + 1 < marks.size(); ++i)
+        segments[i] = segment_between(marks[i], marks[i + 1]);
+    // A line that is nearly whole is only broken by quick passages, which are cut short.
+    const bool is_line = 4 * std::ranges::count(segments, "") < std::ssize(segments);
     std::string line;
     std::string dots;
     bool is_joined = false;
-    for (std::size_t i = 0; i < marks.size(); ++i) {
-        const bool is_seen =
-            i + 1 < marks.size() && (marks[i].is_inside() || marks[i + 1].is_inside());
-        const auto segment = is_seen ? segment_between(marks[i], marks[i + 1]) : "";
+    for (std::size_t i = 0; i + 1 < marks.size(); ++i) {
+        auto& segment = segments[i];
+        if (segment.empty() && is_line && std::abs(marks[i + 1].place - marks[i].place) < 25)
+            segment = 'L' + place_text(marks[i + 1].place);
+        if (segment.empty())
+            if (const auto dot = dot_after(i); dot.is_inside())
+                dots += message("M{}h.1", place_text(dot.place));
+        if (!marks[i].is_inside() && !marks[i + 1].is_inside()) segment.clear();
         if (!is_joined && !segment.empty()) line += 'M' + place_text(marks[i].place);
-        if (!is_joined && segment.empty() && marks[i].is_inside())
-            dots += message("M{}h.1", place_text(marks[i].place));
         line += segment;
         is_joined = !segment.empty();
     }
@@ -208,6 +154,13 @@ std::string drawn_orbits(std::span<const Sighting> sightings, const formats::Bod
     const auto plane = plane_of(tracks);
     const auto panel = panel_for(tracks, plane);
 
+    const auto ranked = ranked_tracks(tracks);
+    const auto mass_of = [](const Track* track) { return track->back().body.mass; };
+    const auto& sun = *std::ranges::max(ranked, {}, mass_of);
+    const bool has_sun = std::ranges::count_if(ranked, [&](const Track* track) {
+                             return mass_of(track) > 0.05 * mass_of(&sun);
+                         }) == 1;
+
     std::string paths;
     std::string ends;
     std::string legend;
@@ -216,11 +169,16 @@ std::string drawn_orbits(std::span<const Sighting> sightings, const formats::Bod
     const auto remark = [&](double indent, std::string_view text) {
         legend += svg_text(left + indent, y += 15, "start", text, R"(font-size="11" fill="#666")");
     };
-    for (std::size_t rank = 0; const auto* track : ranked_tracks(tracks)) {
+    for (std::size_t rank = 0; const auto* track : ranked) {
         std::vector<Mark> marks;
         for (const auto& sighting : *track) marks.emplace_back(sighting, panel, plane);
         const auto colour = track_colour(rank);
-        paths.insert(0, drawn_track(marks, colour));
+        paths.insert(0, drawn_track(marks, colour, [&](std::size_t i) {
+                         const auto between = has_sun
+                                                  ? sighting_between(*track, i, sun, file.units.G)
+                                                  : std::nullopt;
+                         return between ? Mark(*between, panel, plane) : marks[i];
+                     }));
         const auto& last = marks.back();
         const bool is_gone = last.time != sightings.back().time;
         if (last.is_inside())
