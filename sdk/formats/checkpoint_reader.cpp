@@ -82,7 +82,7 @@ public:
 
     template <class T> T number() {
         T value{};
-        std::memcpy(&value, take(sizeof value).data(), sizeof value);
+        take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
         return value;
     }
     std::string text() { return std::string(take(number<std::uint64_t>())); }

@@ -2,6 +2,7 @@
 
 #include <quern/nbody/elements.hpp>
 #include <quern/nbody/generators.hpp>
+#include <quern/runtime.hpp>
 
 namespace quern::nbody {
 namespace {
@@ -81,6 +82,16 @@ Body encounter_orbit() {
                      0.5, {.mass = 0.5});
 }
 
+/// Unlike `bodies_from`, it leaves no second copy in the host's pool.
+Bodies galaxy_tensors(const std::vector<Body>& bodies, const Device& device) {
+    const auto rows =
+        Tensor::borrow(&bodies.front().mass, {std::ssize(bodies), 8}, device.runtime().host());
+    auto copy =
+        Bodies{rows(Slice{}, 0), rows.slice(1, 1, 4), rows.slice(1, 4, 7)}.copy_to(device, f64);
+    device.synchronize();
+    return copy;
+}
+
 } // namespace
 
 double disc_softening(Index count) {
@@ -95,7 +106,7 @@ Bodies disc(Index count, std::uint64_t seed, const Device& device) {
     auto bodies = room_for_galaxies(count);
     std::mt19937_64 engine(seed);
     sample_galaxy(bodies, GalaxyModel(disc_softening(count)), engine);
-    return bodies_from(bodies, device);
+    return galaxy_tensors(bodies, device);
 }
 
 Bodies two_galaxies(Index count, std::uint64_t seed, const Device& device) {
@@ -117,7 +128,7 @@ Bodies two_galaxies(Index count, std::uint64_t seed, const Device& device) {
     place(first, 15, 0, -1);
     place(std::span(bodies).subspan(first.size()), 60, 50, 1);
     normalise_galaxy(bodies);
-    return bodies_from(bodies, device);
+    return galaxy_tensors(bodies, device);
 }
 
 } // namespace quern::nbody

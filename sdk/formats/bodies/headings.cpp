@@ -40,6 +40,8 @@ constexpr auto element_spellings = std::to_array<ElementSpellings>({
 
 bool is_any_unit(std::string_view text) {
     using enum nbody::Dimension;
+    // In x_min it is no minute.
+    if (text == "min") return false;
     return angle_unit(text) ||
            std::ranges::any_of(std::array{length, time, mass, velocity}, [&](auto dimension) {
                return nbody::find_unit(dimension, text).has_value();

@@ -104,7 +104,7 @@ Tensor numbers_from_table(const InputFile& input, BodiesFile& file,
     Headings headings(table, options.note);
     file.units = apply_units(headings, table, units, options);
     file.table = kept_of(table, headings);
-    const auto numbers =
+    auto numbers =
         Tensor::empty({static_cast<Index>(table.rows()), 8}, f64, options.device.runtime().host());
     const std::span values(numbers.data<double>(), numbers.size());
     read_plain_numbers(table, headings, values, options.control.part(0.5, 0.9));
@@ -148,18 +148,26 @@ Tensor numbers_from_array(const ArrayInput& input, const BodiesFile& file,
     return numbers.astype(array.dtype() == f32 || array.dtype() == f16 ? f32 : f64);
 }
 
+nbody::Bodies bodies_of_numbers(const Tensor& numbers, const Device& device) {
+    const nbody::Bodies views{numbers(Slice{}, mass_slot), numbers.slice(1, 1, 4),
+                              numbers.slice(1, 4, 7),
+                              numbers.shape()[1] == 8 ? numbers(Slice{}, radius_slot) : Tensor{}};
+    return views.copy_to(device, numbers.dtype());
+}
+
 } // namespace
 
 BodiesFile read_bodies(const std::filesystem::path& path, const ReadOptions& options,
                        const std::optional<nbody::Units>& units) {
     const ArrayInput input(path, options.control);
     BodiesFile file{.source = path, .units = units.value_or(nbody::Units{})};
-    const auto numbers = input.is_typed() ? numbers_from_array(input, file, options)
-                                          : numbers_from_table(input.file(), file, units, options);
-    const nbody::Bodies views{numbers(Slice{}, mass_slot), numbers.slice(1, 1, 4),
-                              numbers.slice(1, 4, 7),
-                              numbers.shape()[1] == 8 ? numbers(Slice{}, radius_slot) : Tensor{}};
-    file.bodies = views.copy_to(options.device, numbers.dtype());
+    file.bodies =
+        bodies_of_numbers(input.is_typed() ? numbers_from_array(input, file, options)
+                                           : numbers_from_table(input.file(), file, units, options),
+                          options.device);
+    // The pool would keep the rows' memory through a whole run, which asks for no block of that
+    // size.
+    if (file.bodies.count() > 1 << 16) options.device.runtime().host().trim_pool();
     return file;
 }
 

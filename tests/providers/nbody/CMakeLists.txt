@@ -1,5 +1,6 @@
 quern_add_kernel_tests(nbody
   gravity.cpp
+  setups.cpp
   spaces.cpp
 )
 target_include_directories(test-nbody PRIVATE ${PROJECT_SOURCE_DIR}/providers)

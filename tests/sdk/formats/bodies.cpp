@@ -44,3 +44,40 @@ TEST_CASE("bodies that make no sense are refused with their line") {
         CHECK_THAT(refusal([&] { read_bodies(path, {host}); }), Contains(expected));
     }
 }
+
+TEST_CASE("a table that was saved in a state is written without the bodies that have gone") {
+    const TemporaryFolder folder;
+    const auto host = bare_host();
+    SavedState state;
+    read_bodies(folder.write("in.csv",
+                             "kind,name,radius,m,x,y,z,vx,vy,vz\n\nstar,A,0.5,1,0,0,0,0,0,0\n"
+                             "rock,B,,2,0,0,0,0,0,0\nice,C,0.1,3,0,0,0,0,0,0\n"),
+                {host})
+        .save(state);
+    auto file = BodiesFile::restored(state);
+    CHECK(file.name(2) == "C");
+    CHECK(file.name(3) == "body 3");
+    CHECK_THAT(file.place(2), Catch::EndsWith("in.csv:5"));
+    file.bodies = nbody::bodies_from(
+        std::array<nbody::Body, 3>{{{3, {1, 2, 3}, {4, 5, 6}, 0.75}, {3}, {9}}}, host);
+    file.ids = {0, 2, 3};
+    write_bodies(folder / "out.csv", file);
+    CHECK(content_of(folder / "out.csv") ==
+          "kind,name,radius,m,x,y,z,vx,vy,vz\nstar,A,0.75,3,1,2,3,4,5,6\n"
+          "ice,C,0,3,0,0,0,0,0,0\n,,0,9,0,0,0,0,0,0\n");
+    state.items["table.cells"] = std::string("short");
+    CHECK_THAT(refusal([&] { BodiesFile::restored(state); }), Contains("damaged"));
+}
+
+TEST_CASE("the numbers of many bodies read back exactly") {
+    const TemporaryFolder folder;
+    const auto host = bare_host();
+    const auto dtype = GENERATE(f32, f64);
+    const BodiesFile file{nbody::plummer(17000, 5, host).copy_to(host, dtype)};
+    for (const auto* name : {"out.csv", "out.npy", "out.npz"}) {
+        write_bodies(folder / name, file);
+        const auto read = read_bodies(folder / name, {host}).bodies.copy_to(host, dtype);
+        CHECK((read.positions.to_vector<double>() == file.bodies.positions.to_vector<double>()));
+        CHECK((read.velocities.to_vector<double>() == file.bodies.velocities.to_vector<double>()));
+    }
+}

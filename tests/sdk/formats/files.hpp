@@ -6,6 +6,8 @@
 #include <quern/runtime.hpp>
 
 #include <catch2/catch.hpp>
+#include <csignal>
+#include <sys/resource.h>
 
 namespace quern::testing {
 
@@ -27,6 +29,18 @@ template <class Function> std::string refusal(const Function& function) {
         return error.what();
     }
     return "accepted";
+}
+
+/// The same where no file can grow beyond this size, as on a full disk.
+template <class Function> std::string refusal_beyond(rlim_t bytes, const Function& function) {
+    rlimit usual{};
+    getrlimit(RLIMIT_FSIZE, &usual);
+    const rlimit tight{bytes, usual.rlim_max};
+    std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &tight);
+    auto message = refusal(function);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    return message;
 }
 
 } // namespace quern::testing

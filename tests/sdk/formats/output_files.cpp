@@ -1,8 +1,5 @@
 #include "files.hpp"
 
-#include <csignal>
-#include <sys/resource.h>
-
 using namespace quern::formats;
 using namespace quern::testing;
 using Catch::Contains;
@@ -52,13 +49,8 @@ TEST_CASE("an output follows links and keeps permissions") {
 TEST_CASE("an output that runs out of room is an error, and the earlier file stays whole") {
     const TemporaryFolder folder;
     const auto path = folder.write("a", "earlier");
-    rlimit usual{};
-    getrlimit(RLIMIT_FSIZE, &usual);
-    const rlimit tight{1000, usual.rlim_max};
-    std::signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &tight);
-    const auto message = refusal([&] { replace_content(path, std::string(2000, 'x')); });
-    setrlimit(RLIMIT_FSIZE, &usual);
+    const auto message =
+        refusal_beyond(1000, [&] { replace_content(path, std::string(2000, 'x')); });
     CHECK_THAT(message, Contains("cannot write"));
     CHECK(content_of(path) == "earlier");
     CHECK(entries_in(folder) == 1);

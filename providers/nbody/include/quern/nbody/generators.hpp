@@ -15,7 +15,7 @@ Bodies plummer(Index count, std::uint64_t seed, const Device& device = default_d
 Bodies disc(Index count, std::uint64_t seed, const Device& device = default_device());
 
 /// Two such galaxies, one after the other, with half of the mass each and their discs inclined.
-/// They are on a parabola in the xy plane, pass each other at a time of about 7, and then merge.
+/// They are on a parabola in the xy plane, pass each other at a time of about 6, and then merge.
 Bodies two_galaxies(Index count, std::uint64_t seed, const Device& device = default_device());
 
 /// The softening that suits each, and that its velocities allow for.
