@@ -77,6 +77,7 @@ target_link_libraries(quern-benchmarks PRIVATE quern::formats)
 target_sources(quern-benchmarks PRIVATE rows/dense.cpp rows/modes.cpp)
 
 target_sources(quern-benchmarks PRIVATE rows/signals.cpp)
+target_sources(quern-benchmarks PRIVATE rows/tree.cpp)
 target_sources(quern-benchmarks PRIVATE rows/fft.cpp)
 find_path(QUERN_FFTW_PEER_INCLUDE_DIR fftw3.h)
 foreach(name fftw3_threads fftw3f_threads fftw3 fftw3f)

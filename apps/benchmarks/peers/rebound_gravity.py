@@ -1,6 +1,7 @@
-"""Times one direct force evaluation by REBOUND.
+"""Times one force evaluation by REBOUND: direct, or with THETA by its tree, building included.
 
-Usage: rebound_gravity.py POSITIONS MASSES SOFTENING ACCELERATIONS. The files hold raw doubles.
+Usage: rebound_gravity.py POSITIONS MASSES SOFTENING ACCELERATIONS [THETA].
+The files hold raw doubles.
 """
 
 import ctypes
@@ -19,6 +20,10 @@ def main() -> None:
     simulation = rebound.Simulation()
     # The fastest of its direct sums: each pair once, without compensated summation.
     simulation.gravity = "basic"
+    if len(sys.argv) > 5:
+        simulation.root_size = 2.001 * max(map(abs, positions))
+        simulation.gravity = "tree"
+        simulation.opening_angle2 = float(sys.argv[5]) ** 2
     simulation.softening = float(sys.argv[3])
     for i, mass in enumerate(masses):
         x, y, z = positions[3 * i : 3 * i + 3]

@@ -34,7 +34,7 @@ Case probed_rod(std::string name, DType dtype, double softening, double length =
                 double mass = 1) {
     constexpr Index rod = 150;
     constexpr Index n = 450;
-    const double theta = dtype == f32 ? 0.015 : 0.002;
+    const double theta = dtype == f32 ? 0.02 : 0.002;
     const auto place = [&](Index i) {
         const double along =
             i < rod ? static_cast<double>(i) / rod
@@ -42,8 +42,11 @@ Case probed_rod(std::string name, DType dtype, double softening, double length =
         return stretched({1, -0.9, 0.8}, along * length);
     };
     Sample masses{dtype, {n}};
-    for (Index i = 0; i < n; ++i)
-        masses.values.push_back(i < rod ? mass * (2 + even_point(i)[0]) : 0);
+    for (Index i = 0; i < rod; ++i) {
+        const double heavy_ends = 0.1 + std::pow(2 * static_cast<double>(i) / rod - 1, 2);
+        masses.values.push_back(mass * heavy_ends * (2 + even_point(i)[0]));
+    }
+    masses.values.resize(n);
     return {std::move(name),
             {placed(dtype, n, place), masses},
             {{"theta", theta}, {"softening", softening * length / theta}}};
