@@ -116,6 +116,12 @@ std::vector<Case> potential_jobs(DeviceKind kind, DType dtype) {
     return {{.inputs = {{dtype, {count, 3}}, timed_masses(dtype, count)}}};
 }
 
+std::vector<Case> tree_jobs(DeviceKind kind, DType dtype) {
+    const Index on_processor = kind == DeviceKind::software ? 8192 : 100'000;
+    const Index count = kind == DeviceKind::gpu ? 1 << 20 : on_processor;
+    return {{.inputs = {{dtype, {count, 3}}, timed_masses(dtype, count)}}};
+}
+
 /// Test particles round a few bodies, one point among many bodies, and a block step.
 TimingJobs at_points(const char* operation, bool has_velocities) {
     const auto make = [=](DeviceKind kind, DType dtype) {
@@ -160,6 +166,8 @@ const TimingJobs* timing_jobs(std::string_view operation) {
         at_points("nbody.field", false),
         at_points("nbody.jerks", true),
         {"nbody.close_pairs", {f32, f64}, close_pair_jobs},
+        {"nbody.tree_accelerations", {f32, f64}, tree_jobs},
+        {"nbody.tree_potentials", {f32, f64}, tree_jobs},
         on_frames("vision.chain", {u8, u16, f32}, edges_of),
         on_frames("vision.resize", {u8, f32}, resizing_of),
         on_frames("vision.warp", {u8}, turning_of),
