@@ -14,8 +14,7 @@ Index flocks_in_launch(const Request& request, const Variant& variant, double th
     const double terms =
         std::min(count, 30 * std::log2(count + 1) / std::pow(std::clamp(theta, 1e-6, 0.7), 3));
     const auto on_each_unit = static_cast<Index>(0x1p26 / terms) / variant.flock.size();
-    const Index fewest = device.kind == DeviceKind::gpu ? 8 : 1;
-    return std::max(on_each_unit, fewest) * std::max<Index>(device.compute_units, 1);
+    return std::max<Index>(on_each_unit, 1) * std::max<Index>(device.compute_units, 1);
 }
 
 template <class T> class TreePlan final : public Plan {

@@ -5,3 +5,5 @@ target_link_libraries(test-portable-nbody PRIVATE $<TARGET_NAME_IF_EXISTS:quern-
 target_compile_definitions(test-portable-nbody PRIVATE
   QUERN_OCLGRIND_DRIVER="${QUERN_OCLGRIND_DRIVER}")
 add_dependencies(test-portable-nbody quern-portable-nbody)
+
+add_subdirectory(tree)
