@@ -61,7 +61,8 @@ void GrowingFile::append(
         const Index offset = head_bytes_ + next.bytes;
         next.bytes += std::ssize(pending);
         next.checksum = checksum_of(pending, next.checksum);
-        if (!write_at(offset, pending += frame_.tail)) fail();
+        pending += frame_.tail;
+        if (!write_at(offset, pending)) fail();
         pending.clear();
     };
     try {
