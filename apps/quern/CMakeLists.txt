@@ -10,25 +10,24 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 add_subdirectory(eval)
 add_subdirectory(image)
+add_subdirectory(nbody)
 add_executable(quern-command
   arguments.cpp console.cpp help.cpp main.cpp session.cpp signals.cpp text_table.cpp
   subcommands/check.cpp subcommands/devices.cpp subcommands/doctor.cpp subcommands/plugins.cpp
   subcommands/modes.cpp subcommands/new.cpp subcommands/providers.cpp
-  subcommands/bench.cpp subcommands/explain.cpp subcommands/nbody.cpp subcommands/run.cpp
+  subcommands/bench.cpp subcommands/explain.cpp subcommands/run.cpp
   subcommands/fft.cpp subcommands/tune.cpp
   bench/bar_report.cpp bench/benchmarks.cpp bench/comparison.cpp bench/measurement.cpp
   bench/schedule.cpp bench/timing_jobs.cpp
   subcommands/solve.cpp convergence_plot.cpp linear_system.cpp
   given_job.cpp input_files.cpp sparse_operands.cpp
-  body_checks.cpp promotion.cpp settings.cpp shapes.cpp time_steps.cpp output_files.cpp
+  promotion.cpp settings.cpp shapes.cpp output_files.cpp
   plot_parts.cpp subcommands/spectrum.cpp spectrum/analysis.cpp spectrum/plot.cpp
   spectrum/request.cpp spectrum/wording.cpp)
-target_sources(quern-command PRIVATE nbody/density_map.cpp nbody/density_plot.cpp nbody/orbit_plot.cpp
-  nbody/panel.cpp nbody/plot.cpp nbody/projection.cpp nbody/tracks.cpp)
 add_dependencies(quern-command quern-check)
 target_include_directories(quern-command PRIVATE . ${PROJECT_SOURCE_DIR}/providers)
-target_link_libraries(quern-command PRIVATE quern-eval quern-image quern::formats quern::conformance
-  Threads::Threads Boost::program_options fmt::fmt-header-only nlohmann_json::nlohmann_json)
+target_link_libraries(quern-command PRIVATE quern-eval quern-image quern-nbody quern::formats
+  quern::conformance Threads::Threads Boost::program_options fmt::fmt-header-only nlohmann_json::nlohmann_json)
 # `quern new` refuses the names of the bundled plugins. They are read from the sources, since this
 # build may leave some out.
 file(GLOB_RECURSE plugin_lists ${PROJECT_SOURCE_DIR}/plugins/CMakeLists.txt)

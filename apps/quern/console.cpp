@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <tuple>
 #include <unistd.h>
+#include <utility>
 
 namespace quern::command {
 namespace {
@@ -46,7 +47,10 @@ void Console::note(std::string_view text) {
     if (!is_quiet_) say("note", text);
 }
 
-void Console::warning(std::string_view text) { say("warning", text); }
+void Console::warning(std::string_view text) {
+    if (const std::scoped_lock lock(mutex_); std::exchange(last_warning_, text) == text) return;
+    say("warning", text);
+}
 
 void Console::error(std::string_view text) { say("error", text); }
 

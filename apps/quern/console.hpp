@@ -19,6 +19,7 @@ public:
     void note(std::string_view text);
     /// Even when it is quiet.
     void show(std::string_view lines);
+    /// One that repeats the last is left out.
     void warning(std::string_view text);
     void error(std::string_view text);
     /// Draws a bar, if standard error is a terminal and the work takes a while.
@@ -34,6 +35,7 @@ private:
     bool is_quiet_ = false;
     bool has_bar_ = false;
     std::chrono::steady_clock::time_point next_drawing_;
+    std::string last_warning_;
     std::mutex mutex_;
 };
 

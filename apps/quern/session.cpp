@@ -152,7 +152,7 @@ double Session::best_seconds(const std::string& label, const std::function<void(
 }
 
 Result Session::report(const std::string& operation, const Device& device, DType dtype,
-                       double seconds) {
+                       double seconds, const std::string& stand_in) {
     auto usage = runtime().usage();
     // Where several have served one operation, the busiest one on the job's device is named.
     std::ranges::sort(usage, {}, [&](const Usage& used) {
@@ -164,6 +164,7 @@ Result Session::report(const std::string& operation, const Device& device, DType
         providers[used.operation] = used.provider;
         notes.insert(notes.end(), used.notes.begin(), used.notes.end());
     }
+    if (!stand_in.empty()) providers.emplace(operation, stand_in);
     const auto main = providers.contains(operation) ? providers[operation] : "none";
     Result result{{{"device", device.id()},
                    {"provider", main},

@@ -45,8 +45,10 @@ public:
     /// The least seconds of `--repeat` runs. `reset` comes before each, and is not timed.
     double best_seconds(const std::string& label, const std::function<void()>& reset,
                         const std::function<void(const Control&)>& compute) const;
-    /// The keys that every computing subcommand reports, and their line of text.
-    Result report(const std::string& operation, const Device& device, DType dtype, double seconds);
+    /// The keys that every computing subcommand reports, and their line of text. `stand_in` names
+    /// what did the operation's work where no provider was called for it.
+    Result report(const std::string& operation, const Device& device, DType dtype, double seconds,
+                  const std::string& stand_in = "");
     /// If a profile is wanted, shows its summary and writes its trace.
     void report_profile() const;
 

@@ -264,7 +264,7 @@ private:
 
     Object apply(const std::string& name, std::vector<Argument> arguments) const {
         const auto& function = *function_named(name);
-        options_.before_call(function.trait, arguments);
+        if (options_.before_call) options_.before_call(function.trait, arguments);
         const auto precision = options_.precision.value_or(f64);
         const bool converts =
             options_.precision && std::ranges::none_of(arguments, [&](const Argument& each) {

@@ -3,7 +3,7 @@
 
 #include <quern/formats/bodies.hpp>
 
-namespace quern::command {
+namespace quern::command::gravity {
 
 /// Throws if a mass, or the square of a length or a speed, is outside the range of the type.
 void require_in_range(const formats::BodiesFile& file, const nbody::Gravity& gravity, DType dtype);
@@ -12,4 +12,4 @@ void require_in_range(const formats::BodiesFile& file, const nbody::Gravity& gra
 std::optional<std::string> coincidence_warning(const formats::BodiesFile& file,
                                                const nbody::Gravity& gravity);
 
-} // namespace quern::command
+} // namespace quern::command::gravity

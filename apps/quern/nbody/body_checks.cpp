@@ -1,8 +1,8 @@
-#include "body_checks.hpp"
+#include "nbody/body_checks.hpp"
 
 #include <numeric>
 
-namespace quern::command {
+namespace quern::command::gravity {
 
 void require_in_range(const formats::BodiesFile& file, const nbody::Gravity& gravity, DType dtype) {
     const auto range = visit_real(dtype, []<class T>(T) {
@@ -58,4 +58,4 @@ std::optional<std::string> coincidence_warning(const formats::BodiesFile& file,
                    file.bodies.positions.dtype());
 }
 
-} // namespace quern::command
+} // namespace quern::command::gravity

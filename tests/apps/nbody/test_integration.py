@@ -5,27 +5,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-
-HEADER = "name,mass,x,y,z,vx,vy,vz\n"
-# A circular orbit with the period 2 pi.
-BINARY = HEADER + "A,0.5,0.5,0,0,0,0.5,0\nB,0.5,-0.5,0,0,0,-0.5,0\n"
-
-
-def numbers(path):
-    return np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(1, 8))
+from systems import BINARY, HEADER, INTEGRATORS, PLANETS, by_scipy, given, numbers, pulls
 
 
 def leapfrog(bodies, dt, steps, g, softening):
     m, x, v = bodies[:, 0], bodies[:, 1:4].copy(), bodies[:, 4:].copy()
 
-    def acceleration():
-        d = x[None] - x[:, None]
-        return g * np.einsum("j,ijk,ij->ik", m, d, ((d * d).sum(-1) + softening**2) ** -1.5)
-
     for _ in range(steps):
-        v += dt / 2 * acceleration()
+        v += dt / 2 * pulls(x, m, g, softening)
         x += dt * v
-        v += dt / 2 * acceleration()
+        v += dt / 2 * pulls(x, m, g, softening)
     return np.column_stack([m, x, v])
 
 
@@ -48,23 +37,81 @@ def test_the_orbits_are_numpys(quern, device, dtype):
 
 
 @pytest.mark.parametrize(
-    ("name", "g", "energy", "tolerance"),
+    ("integrator", "dt", "order"),
+    [("leapfrog", 0.02, 2), ("yoshida4", 0.05, 4), ("hermite --accuracy 0", 0.025, 4)],
+)
+def test_an_integrator_shows_its_order(quern, integrator, dt, order):
+    expected = by_scipy(given(PLANETS), 5)
+
+    def miss(step):
+        quern(f"nbody in.csv --integrator {integrator} --dt {step} --time 5 -o out.csv")
+        return np.abs(numbers("out.csv") - expected).max()
+
+    assert np.log2(miss(dt) / miss(dt / 2)) == pytest.approx(order, abs=0.3)
+
+
+@pytest.mark.parametrize("integrator", INTEGRATORS)
+@pytest.mark.parametrize("time", [7.3, -7.3])
+def test_each_integrator_chooses_a_sound_step(quern, integrator, time):
+    expected = by_scipy(given(PLANETS), time)
+    report = quern.json(f"nbody in.csv --integrator {integrator} --time {time} -o out.csv")
+    assert "no --dt" in quern.stderr
+    assert (report["time"], report["integrator"], report["provider"]) == (
+        time,
+        integrator,
+        "inline",
+    )
+    assert report["steps"] < 3000
+    assert_allclose(numbers("out.csv"), expected, rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("integrator", INTEGRATORS)
+def test_a_force_of_ones_own_acts(quern, integrator):
+    def force(t, x, v):
+        return -0.02 * v + 0.01 * np.sin(t) * x / np.linalg.norm(x, axis=1)[:, None] + [0, 0, 0.01]
+
+    expected = by_scipy(given(PLANETS), 2, force)
+    forces = ["--force", "-0.02*v", "--force", "0.01*sin(t)*x/r", "--force", "[0, 0, 0.01]"]
+    quern(f"nbody in.csv --integrator {integrator} --dt 0.01 --time 2 -o out.csv", *forces)
+    assert quern.stderr == ""
+    assert_allclose(numbers("out.csv"), expected, rtol=0, atol=2e-4)
+
+
+def test_few_bodies_with_only_an_end_get_the_adaptive_integrator(quern):
+    expected = by_scipy(given(PLANETS), 20)
+    assert quern.json("nbody in.csv --time 20 -o out.csv")["integrator"] == "radau15"
+    assert_allclose(numbers("out.csv"), expected, rtol=0, atol=1e-10)
+    assert quern.json("nbody in.csv --time 1 --dt 0.01")["integrator"] == "leapfrog"
+
+
+@pytest.mark.parametrize(
+    ("flags", "operation"),
     [
-        ("input1k", 1, -0.25, 1e-9),
-        ("benchmarks_game_5body.csv", 1, -0.169075164, 5e-10),
-        ("outer_solar_system_hairer.csv", 2.95912208286e-4, -3.215453183208e-8, 5e-21),
-        ("pythagorean_burrau.csv", 1, -769 / 60, 1e-14),
+        ("", "nbody.accelerations"),
+        ("--integrator hermite", "nbody.jerks"),
+        ("--gravity tree", "nbody.tree_accelerations"),
     ],
 )
-def test_published_energies(quern, outside_data, name, g, energy, tolerance):
-    report = quern.json(f"nbody --steps 0 --G {g}", outside_data / "nbody" / name)
-    assert abs(report["energy_initial"] - energy) <= tolerance
+def test_a_pin_holds_for_few_bodies_too(quern, flags, operation):
+    given(PLANETS)
+    report = quern.json(f"nbody in.csv --dt 0.01 --steps 2 --provider reference {flags}")
+    assert report["provider"] == report["providers"][operation] == "reference"
 
 
-def test_the_figure_eight_closes(quern, outside_data):
-    source = outside_data / "nbody/figure_eight.csv"
-    quern("nbody --dt 1e-4 --time 6.32591398 -o out.csv", source)
-    assert_allclose(numbers("out.csv"), numbers(source), rtol=0, atol=1e-6)
+def test_auto_takes_the_tree_for_many_bodies(quern):
+    job = "nbody --softening 0.02 --dt 0.001 --steps 1 --device cpu --plummer"
+    assert quern.json(f"{job} 1000")["gravity"] == "direct"
+    assert quern.json(f"{job} 30000")["gravity"] == "tree"
+
+
+def test_the_trees_error_falls_with_the_opening_angle(quern):
+    def velocities(flags):
+        quern(f"nbody --plummer 3000 --softening 0.01 --dt 0.01 --steps 1 -o out.npy {flags}")
+        return np.load("out.npy")[:, 4:]
+
+    exact = velocities("--gravity direct")
+    errors = [np.std(velocities(f"--gravity tree --theta {t}") - exact) for t in (1, 0.6, 0.3, 0)]
+    assert errors[0] > 3 * errors[1] > 9 * errors[2] > 1e6 * errors[3]
 
 
 def test_time_ends_exactly_and_runs_backwards(quern):
@@ -84,7 +131,8 @@ def test_the_chosen_time_step_suits_any_units(quern, unit):
     start = numbers("in.csv")
     start[:, 4:] /= unit
     np.save("in.npy", start)
-    report = quern.json(f"nbody in.npy --G {unit**-2} --time {2 * np.pi * unit} -o out.npy")
+    flags = f"--G {unit**-2} --time {2 * np.pi * unit} --integrator leapfrog"
+    report = quern.json(f"nbody in.npy -o out.npy {flags}")
     assert "no --dt" in quern.stderr
     assert report["steps"] < 2000
     assert_allclose(np.load("out.npy")[:, 1:4], start[:, 1:4], atol=1e-3)
@@ -129,8 +177,21 @@ def test_doubtful_runs_are_warned_of(quern):
         ("in.csv --time 1 --dt -0.1", "never reaches"),
         ("in.csv --time 1 --dt 1e-300", "too many"),
         ("in.csv --steps 1 --softening -1", "softening"),
-        ("in.csv --steps 1 --integrator hermite", "leapfrog"),
-        ("in.csv --steps 1 --gravity tree", "auto or direct"),
+        ("in.csv --steps 1 --integrator rk4", "wisdom-holman"),
+        ("in.csv --steps 1 --integrator hermite --gravity tree", "tree"),
+        ("in.csv --steps 1 --accuracy 0.1", "follows from --dt"),
+        ("in.csv --steps 1 --theta -1", "--theta must be at least 0"),
+        ("in.csv --steps 1 --merge", "--encounter-distance"),
+        ("in.csv --steps 1 --on-escape remove", "--escape-distance"),
+        ("in.csv --steps 1 --units au-day-msun --G 1", "in the units"),
+        ("in.csv --steps 1 --units furlong", "furlong"),
+        ("in.csv --steps 1 --every 1", "--snapshots"),
+        ("in.csv --steps 1 --log in.csv", "both --log and the input"),
+        ("in.csv --steps 1 --log a.csv -o ./a.csv", "both --log and --output"),
+        ("in.csv --steps 1 --force 2*w", "--force"),
+        ("in.csv --steps 1 --force m", "must be 3 x 3"),
+        ("in.csv --steps 1 --checkpoint-every 5", "--checkpoint FILE"),
+        ("in.csv --steps 1e12 --checkpoint nowhere/c", "nowhere"),
         ("in.csv --steps 1e12 -o out.png", "out.png"),
         ("in.csv --steps 1 --precision f32", "in.csv:4: the coordinate 1e+25"),
     ],
