@@ -3,6 +3,8 @@
 #include <quern/conformance.hpp>
 #include <quern/verify.hpp>
 
+#include <random>
+
 namespace quern::testing {
 namespace {
 
@@ -41,6 +43,27 @@ int reports_of(const nbody::Bodies& bodies) {
     return reports;
 }
 
+/// Clumps of any size and weight, some of them flat, collinear, at one point or massless.
+std::vector<Value> seeded_clumps(const Device& cpu, DType dtype, std::mt19937_64& engine) {
+    const auto uniform = [&] { return std::ldexp(static_cast<double>(engine() >> 11), -52) - 1; };
+    const auto scale = [&] { return engine() % 4 == 0 ? 0 : std::pow(10, 3 * uniform() - 2); };
+    std::vector<double> x;
+    std::vector<double> masses;
+    for (auto clumps = 1 + engine() % 8; clumps > 0; --clumps) {
+        const std::array centre{uniform(), uniform(), uniform()};
+        const std::array sides{scale(), scale(), scale()};
+        const double heaviest = scale();
+        for (auto count = 1 + engine() % (engine() % 2 == 0 ? 3 : 200); count > 0; --count) {
+            for (int axis = 0; axis < 3; ++axis)
+                x.push_back(centre[axis] + sides[axis] * uniform());
+            masses.push_back(heaviest * std::abs(uniform()));
+        }
+    }
+    const Index n = std::ssize(masses);
+    return {Tensor::from<double>(x, {n, 3}, cpu).astype(dtype),
+            Tensor::from<double>(masses, {n}, cpu).astype(dtype)};
+}
+
 } // namespace
 
 TEST_CASE("highway-tree passes the cases with each lesser instruction set") {
@@ -76,6 +99,24 @@ TEST_CASE("a tree's error falls at least as the cube of the opening angle") {
     CHECK(errors[1] < errors[0] / 8);
     CHECK(errors[2] < errors[1] / 8);
     CHECK(errors[2] > 1e-10);
+}
+
+TEST_CASE("the trees stay within the bound on seeded clumps") {
+    SKIP_UNLESS_BUILT("highway-tree");
+    const auto cpu = cpu_with("highway-tree", 2);
+    const int seeds = std::getenv("QUERN_TEST_FULL") ? 3000 : 60;
+    for (int seed = 0; seed < seeds; ++seed) {
+        std::mt19937_64 engine(seed);
+        const auto inputs = seeded_clumps(cpu, engine() % 2 == 0 ? f32 : f64, engine);
+        const auto* name = engine() % 2 == 0 ? "nbody.tree_accelerations" : "nbody.tree_potentials";
+        const Attributes attributes{{"theta", std::array{0.0, 0.02, 0.2, 0.5, 1.0, 5.0}[seed % 6]},
+                                    {"softening", engine() % 2 == 0 ? 0 : 0.01}};
+        for (const auto* provider : {"highway-tree", "reference"}) {
+            CAPTURE(seed, provider);
+            const auto outputs = invoke(name, inputs, attributes, {.provider = provider});
+            CHECK_NOTHROW(verify_outputs(name, inputs, outputs, attributes));
+        }
+    }
 }
 
 TEST_CASE("highway-tree gives the same bits on any number of threads") {
