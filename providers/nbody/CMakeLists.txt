@@ -54,3 +54,4 @@ quern_domain_part(nbody_simulation -O2
   simulation/sentry.cpp
   simulation/simulation.cpp
   simulation/track.cpp)
+target_compile_options(quern_nbody_simulation PRIVATE -fno-math-errno)

@@ -55,6 +55,8 @@ public:
     /// At the end of the last step, without radii. It changes no later step. The tensors may be the
     /// stepper's own.
     virtual Bodies bodies(const Control& control) const = 0;
+    /// The same within the integrator's own error, where that is much quicker to have.
+    virtual Bodies rough_bodies() const { return bodies({}); }
     virtual Advice advice() const { return {}; }
 
     /// Adds items whose names begin with "stepper.", and which may be its own tensors. The

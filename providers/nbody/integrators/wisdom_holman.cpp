@@ -88,6 +88,17 @@ public:
         return {forces_->masses(), aside_.x.tensor(), aside_.v.tensor()};
     }
 
+    /// Without the corrector.
+    Bodies rough_bodies() const override {
+        if (!now_.is_jacobi) return bodies({});
+        is_aside_true_ = false;
+        aside_ = now_;
+        drift_to(aside_, 0);
+        leave_jacobi(aside_.x, origin_at(aside_.time));
+        leave_jacobi(aside_.v, frame_.velocity);
+        return {forces_->masses(), aside_.x.tensor(), aside_.v.tensor()};
+    }
+
     Advice advice() const override { return common_->advice; }
 
     void save(SavedState& state) const override {

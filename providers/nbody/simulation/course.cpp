@@ -41,7 +41,7 @@ bool can_stop(const Track& track, const SimulationOptions& options) {
 }
 
 void require_finite_at(const Motion& motion, const Roster& roster, std::string_view when) {
-    if (const auto row = first_lost_row(motion.stepper->bodies({})))
+    if (const auto row = first_lost_row(motion.stepper->rough_bodies()))
         throw ComputationFailed("the body with id {} has left the range of {} {} step {}: try a "
                                 "smaller time step, some softening, or units nearer to 1",
                                 roster.ids[*row], roster.masses.dtype(), when, motion.steps);
@@ -67,8 +67,10 @@ const SimulationOptions& Course::options(const Control& control) {
     chosen.time = time_;
     const auto bodies = whole_.bodies(control);
     const double advised = whole_.advice().dt;
-    chosen.dt = advised > 0 && std::isfinite(advised) ? rounded_down(advised)
-                                                      : suitable_time_step(bodies, chosen, control);
+    if (advised > 0 && std::isfinite(advised))
+        chosen.dt = is_adaptive(chosen) ? advised : rounded_down(advised);
+    else
+        chosen.dt = suitable_time_step(bodies, chosen, control);
     check_step_moves(time_, chosen.dt);
     whole_.choose_step(chosen);
     options_.dt = chosen.dt;
@@ -113,17 +115,17 @@ Motion Course::replay(Index steps, bool until_lost) {
     steps_on_anchor_ = 0;
     while (motion.steps < steps) {
         motion.step(direction * motion.next_step(), nullptr, {});
-        if (until_lost && first_lost_row(motion.stepper->bodies({}))) break;
+        if (until_lost && first_lost_row(motion.stepper->rough_bodies())) break;
     }
     return motion;
 }
 
 void Course::require_finite() {
-    if (!first_lost_row(whole_.bodies())) return;
+    if (!first_lost_row(whole_.motion().stepper->rough_bodies())) return;
     const auto& roster = *whole_.roster();
     // One body's NaN soon spreads to all.
     if (anchor_ && anchor_->roster.get() == &roster &&
-        !first_lost_row(anchor_->motion.stepper->bodies({})))
+        !first_lost_row(anchor_->motion.stepper->rough_bodies()))
         require_finite_at(replay(whole_.motion().steps, true), roster, "in");
     require_finite_at(whole_.motion(), roster, "by");
 }

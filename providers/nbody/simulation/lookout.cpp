@@ -23,19 +23,22 @@ Lookout::Lookout(std::shared_ptr<const Roster> roster, const SimulationOptions& 
     if (!is_on()) return;
     sources_ = rows_with_mass(roster_->host_masses());
     for (const double mass : roster_->host_masses()) total_mass_ += mass;
+    const Index sources = std::ssize(sources_);
+    is_looped_ = sources <= most_looped_sources || roster_->count() * sources <= most_looped_pairs;
+    if (!is_looped_ || !options.forces.empty()) restless_steps_ = std::numeric_limits<Index>::max();
     if (!watches_pairs_) return;
     radii_ = roster_->radii.is_defined() ? roster_->radii.to_vector<double>()
                                          : std::vector<double>(roster_->count());
 }
 
 void Lookout::look(const integrators::Stepper& stepper, double time, Moment& moment) {
-    const auto bodies = stepper.bodies({});
+    const auto bodies = stepper.rough_bodies();
     moment.time = time;
     Rows(bodies.positions).copy_to(moment.positions);
     Rows(bodies.velocities).copy_to(moment.velocities);
 }
 
-void Lookout::begin(const integrators::Stepper& stepper, double time) {
+bool Lookout::begin(const integrators::Stepper& stepper, double time, double dt) {
     if (knows_end_)
         std::swap(start_, end_);
     else
@@ -43,6 +46,46 @@ void Lookout::begin(const integrators::Stepper& stepper, double time) {
     start_.time = time;
     knows_end_ = false;
     has_passed_ = false;
+    if (restless_steps_-- > 0) return true;
+    calm_about_ = time;
+    calm_for_ = calm_time();
+    restless_steps_ = is_needed(time, dt) ? 16 : 0;
+    return restless_steps_ > 0;
+}
+
+/// While no distance has shrunk by more than two fifths, no pull has grown more than 2.8 times.
+/// That bounds how soon any distance can shrink so far, or half of the way to an event.
+double Lookout::calm_time() const {
+    const auto& [time, x, v] = start_;
+    const auto masses = roster_->host_masses();
+    std::vector<double> pulls(x.size());
+    for (Index i = 0; i < std::ssize(x); ++i)
+        for (const Index j : sources_)
+            if (j != i) pulls[i] += 2.8 * std::abs(gravity_.G) * masses[j] / squared(x[i] - x[j]);
+    double calm = std::numeric_limits<double>::infinity();
+    const auto limit = [&](double gap, double speed, double pull) {
+        if (gap > calm * (speed + calm * pull / 2)) return;
+        const double span = 2 * gap / (speed + std::sqrt(speed * speed + 2 * pull * gap));
+        calm = gap > 0 && span > 0 ? std::min(calm, span) : 0;
+    };
+    Vector centre{};
+    Vector drift{};
+    for (const Index j : sources_) {
+        centre = centre + masses[j] / total_mass_ * x[j];
+        drift = drift + masses[j] / total_mass_ * v[j];
+    }
+    for (Index i = 0; i < std::ssize(x); ++i) {
+        if (escape_distance_ > 0)
+            limit((escape_distance_ - length(x[i] - centre)) / 2, length(v[i] - drift), pulls[i]);
+        for (const Index j : sources_) {
+            if (masses[i] != 0 && j >= i) break;
+            const double distance = length(x[i] - x[j]);
+            const double reach = watches_pairs_ ? std::max(distance_, radii_[i] + radii_[j]) : 0;
+            limit(std::min(0.4 * distance, (distance - reach) / 2),
+                  std::abs(dot(x[i] - x[j], v[i] - v[j])) / distance, pulls[i] + pulls[j]);
+        }
+    }
+    return calm;
 }
 
 void Lookout::pass(const integrators::Sighting& sighting, std::vector<Finding>& findings) {
@@ -76,8 +119,7 @@ void Lookout::find_pairs(const Moment& from, const Moment& to, std::vector<Findi
     for (Index i = 0; i < n; ++i)
         reaches_[i] = distance_ / 2 + radii_[i] + path_of(i, from, to).bulge();
 
-    const Index sources = std::ssize(sources_);
-    if (sources > most_looped_sources && n * sources > most_looped_pairs) {
+    if (!is_looped_) {
         const auto pairs = candidates(from, to);
         for (std::size_t k = 0; k < pairs.size(); k += 2)
             examine(pairs[k], pairs[k + 1], from, to, findings);

@@ -15,8 +15,12 @@ public:
     bool is_on() const { return watches_pairs_ || escape_distance_ > 0; }
     bool watches_pairs() const { return watches_pairs_; }
 
-    /// Before a step.
-    void begin(const integrators::Stepper& stepper, double time);
+    /// False where it is known already that nothing can happen in a step. Then `forget`.
+    bool is_needed(double time, double dt) const {
+        return is_on() && !(std::abs(time - calm_about_) + std::abs(dt) < calm_for_);
+    }
+    /// Before a step. Returns whether it is still needed, now that it has seen the bodies.
+    bool begin(const integrators::Stepper& stepper, double time, double dt);
     /// Adds what happened up to a moment within the step, on straight paths.
     void pass(const integrators::Sighting& sighting, std::vector<Finding>& findings);
     /// Adds the rest, after the step.
@@ -38,6 +42,7 @@ private:
     std::vector<Index> candidates(const Moment& from, const Moment& to) const;
     void examine(Index i, Index j, const Moment& from, const Moment& to,
                  std::vector<Finding>& findings) const;
+    double calm_time() const;
     void find_escapes(std::vector<Finding>& findings) const;
 
     std::shared_ptr<const Roster> roster_;
@@ -48,6 +53,13 @@ private:
     std::vector<Index> sources_;
     std::vector<double> radii_;
     double total_mass_ = 0;
+    bool is_looped_ = false;
+
+    /// Within so long of that time, nothing can happen.
+    double calm_about_ = 0;
+    double calm_for_ = 0;
+    /// Until it is worth asking again.
+    Index restless_steps_ = 0;
 
     Moment start_;
     Moment end_;

@@ -31,13 +31,14 @@ inline bool is_finite(const Vector& a) {
 
 /// Row-major elements of f32 or f64 in host memory, as doubles.
 inline void copy_rows(const void* elements, DType dtype, std::vector<Vector>& rows) {
-    visit_real(dtype, [&]<class T>(T) {
-        const auto* next = static_cast<const T*>(elements);
-        for (auto& row : rows) {
-            row = {next[0], next[1], next[2]};
-            next += 3;
-        }
-    });
+    if (dtype == f64) {
+        std::copy_n(static_cast<const Vector*>(elements), rows.size(), rows.begin());
+        return;
+    }
+    for (const auto* next = static_cast<const float*>(elements); auto& row : rows) {
+        row = {next[0], next[1], next[2]};
+        next += 3;
+    }
 }
 
 /// An n x 3 tensor of f32 or f64 on the host. One that is there already is not copied.

@@ -144,16 +144,18 @@ std::optional<Finding> Track::watched_step(double dt, const SimulationOptions& o
                                            const Control& control) {
     const double from = motion_.clock.time();
     const bool is_guarded = sentry_.is_awake();
-    const bool is_relayed = motion_.is_adaptive && options.integrator == Integrator::hermite &&
-                            lookout_.watches_pairs();
+    const bool is_observed =
+        lookout_.is_needed(from, dt) && lookout_.begin(*motion_.stepper, from, dt);
+    lookout_.forget();
+    const bool is_relayed = is_observed && motion_.is_adaptive &&
+                            options.integrator == Integrator::hermite && lookout_.watches_pairs();
     Relay relay(*this, options, stops, from + dt);
     integrators::Watch* watch = is_guarded ? &sentry_ : nullptr;
     findings_.clear();
-    if (lookout_.is_on()) lookout_.begin(*motion_.stepper, from);
     motion_.step(dt, is_relayed ? &relay : watch, control);
     const auto& clock = motion_.clock;
 
-    if (lookout_.is_on()) {
+    if (is_observed) {
         lookout_.end(*motion_.stepper, clock.time(), findings_);
         put_in_order(findings_, std::copysign(1, dt));
         const auto is_stop = [&](const Finding& finding) { return would_stop(finding, options); };

@@ -65,10 +65,12 @@ public:
     /// simulation instead, it must `go_back`.
     std::optional<Finding> step(double dt, const SimulationOptions& options, Stops stops,
                                 const Control& control) {
-        if (lookout_.is_on() || sentry_.is_awake() || ledger_.has_open_passages())
+        if (lookout_.is_needed(motion_.clock.time(), dt) || sentry_.is_awake() ||
+            ledger_.has_open_passages())
             return watched_step(dt, options, stops, control);
         motion_.step(dt, nullptr, control);
         sentry_.rest();
+        lookout_.forget();
         return {};
     }
     /// Takes the motion as it was before the last step.
