@@ -38,6 +38,8 @@ public:
         return {forces_->masses(), x_.tensor(), v_.tensor()};
     }
 
+    void slim() override { before_.x = before_.v = Array<T>(); }
+
     // The accelerations are found again, to the same bits.
     void save(SavedState& state) const override { state.items["stepper.force_time"] = force_time_; }
     void restore(const SavedState& state) override {

@@ -58,6 +58,8 @@ public:
     /// The same within the integrator's own error, where that is much quicker to have.
     virtual Bodies rough_bodies() const { return bodies({}); }
     virtual Advice advice() const { return {}; }
+    /// Frees memory that it needs only during a step.
+    virtual void slim() {}
 
     /// Adds items whose names begin with "stepper.", and which may be its own tensors. The
     /// Simulation saves `bodies` itself.

@@ -12,7 +12,7 @@ namespace simulation {
 namespace {
 
 /// From so many bodies with mass, the tree is clearly faster than the direct sum.
-constexpr Index tree_from_on_processor = 15'000;
+constexpr Index tree_from_on_processor = 10'000;
 constexpr Index tree_from_on_gpu = 150'000;
 
 constexpr double never = std::numeric_limits<double>::infinity();

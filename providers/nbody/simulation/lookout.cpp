@@ -117,7 +117,7 @@ void Lookout::find_pairs(const Moment& from, const Moment& to, std::vector<Findi
     const Index n = roster_->count();
     reaches_.resize(n);
     for (Index i = 0; i < n; ++i)
-        reaches_[i] = distance_ / 2 + radii_[i] + path_of(i, from, to).bulge();
+        reaches_[i] = distance_ / 2 + radii_[i] + path_of(i, from, to).leeway();
 
     if (!is_looped_) {
         const auto pairs = candidates(from, to);

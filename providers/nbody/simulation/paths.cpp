@@ -68,9 +68,14 @@ bool is_sharply_bent(const Path& path, const Nearest& nearest, double reach,
                      const Attraction& attraction) {
     const double start = length(path.start);
     if (attraction.strength <= 0 || attraction.softening > reach / 10 || start == 0) return false;
+    const auto falls_from = [&](double distance) {
+        return 4 * attraction.strength > distance * distance * distance;
+    };
     // From further off, other bodies may have more to say about the way than the two themselves.
-    const double distance = attraction.is_alone ? nearest.distance : start;
-    return 4 * attraction.strength > distance * distance * distance;
+    if (!attraction.is_alone) return falls_from(start);
+    const double spin = length(cross(path.start, path.start_rate));
+    const bool is_deflected = 40 * attraction.strength > spin * length(path.start_rate);
+    return falls_from(nearest.distance) || (is_deflected && 5 * path.leeway() > nearest.distance);
 }
 
 } // namespace
@@ -82,9 +87,9 @@ Vector Path::at(double fraction) const {
            fraction * rest * (rest * (start_rate - way) - fraction * (end_rate - way));
 }
 
-double Path::bulge() const {
+double Path::leeway() const {
     const Vector way = end - start;
-    return std::sqrt(std::max(squared(start_rate - way), squared(end_rate - way))) / 4;
+    return std::sqrt(std::max(squared(start_rate - way), squared(end_rate - way)));
 }
 
 Nearest Path::nearest() const {

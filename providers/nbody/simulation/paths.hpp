@@ -27,8 +27,8 @@ struct Path {
     Vector end_rate;
 
     Vector at(double fraction) const;
-    /// It strays no further than this from its chord.
-    double bulge() const;
+    /// No likely way with these ends, however sharp its turn, strays further from the chord.
+    double leeway() const;
     Nearest nearest() const;
     /// Where it passes this distance from the origin, which it does between 0 and `beyond`.
     double crossing(double distance, double beyond) const;

@@ -87,8 +87,7 @@ public:
     /// Begins a new grid of steps.
     void set_clock(double time, double dt) { motion_.clock = {std::abs(dt), time}; }
     void count_steps_as(Index steps) { motion_.steps = steps; }
-    /// Frees what the stepper keeps only for its next step.
-    void slim() { motion_.stepper = OwnStepper(motion_.stepper); }
+    void slim() { motion_.stepper->slim(); }
 
     const Motion& motion() const { return motion_; }
     const std::shared_ptr<const Roster>& roster() const { return roster_; }

@@ -108,6 +108,25 @@ TEST_CASE("only the first events are kept, but all are counted") {
     CHECK(simulation.event_count(Kind::encounter) == 450 * 449 / 2);
 }
 
+TEST_CASE("a long step of Wisdom-Holman's hides no pericentre, of an ellipse or a hyperbola") {
+    const double e = GENERATE(0.99, 1.0, 1.5, 8.0);
+    const double dt = GENERATE(0.07, 0.3, 1.1);
+    const double radius = GENERATE(0.0099, 0.0101);
+    CAPTURE(e, dt, radius);
+    const SimulationOptions options{.integrator = Integrator::wisdom_holman, .dt = dt};
+    auto to_start = simulate({{1}, {0, {0.01, 0, 0}, {0, std::sqrt((1 + e) / 0.01), 0}}}, options);
+    to_start.advance_to(-1.5);
+    auto list = list_of(to_start);
+    list[0].radius = radius;
+    auto simulation = simulate(list, options);
+    simulation.advance_to(2.5);
+    REQUIRE(simulation.events().size() == (radius > 0.01 ? 1 : 0));
+    for (const auto& event : simulation.events()) {
+        CHECK(event.time == within(1e-8, 1.5));
+        CHECK(event.distance == within(1e-8, 0.01));
+    }
+}
+
 TEST_CASE("a pass within a Hill radius is unresolved for Wisdom-Holman, but no pericentre is") {
     const SimulationOptions options{.integrator = Integrator::wisdom_holman, .dt = 0.01};
     // The Hill radius is 0.0087, and they pass too fast to be deflected much.
@@ -132,7 +151,7 @@ TEST_CASE("each of many orbits within one step of Hermite's is seen") {
 
 TEST_CASE("the steps that are not looked at hold no event") {
     // With a force of the user's own nothing can be foreseen, so every step is looked at.
-    const auto integrator = GENERATE(Integrator::leapfrog, Integrator::radau15);
+    const auto integrator = GENERATE(Integrator::leapfrog, Integrator::yoshida4);
     const auto list = nbody::list_of(nbody::plummer(6, GENERATE(range(1, 9))));
     SimulationOptions options{.integrator = integrator,
                               .gravity = {.softening = 0.02},
