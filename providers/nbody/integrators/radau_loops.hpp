@@ -44,11 +44,13 @@ inline constexpr auto predict = [](auto i, auto size, auto g, auto last, auto ra
     for (Index k = 0; k < radau_terms; ++k) g[k * size + i] = next[k];
 };
 
-/// How far a coordinate is from its rounded start at the node c.
+/// How far a coordinate is from its rounded start at the node c. The first weight is c / 6, and
+/// its rounding would make the energy drift.
 inline constexpr auto move = [](auto i, auto size, auto offset, auto x_low, auto v, auto a, auto g,
                                 auto h, auto c, auto... weights) {
-    const auto bend = weighted(std::array{weights...}, terms_of(g, i, size)) + a[i] / 2;
-    offset[i] = x_low[i] + c * (h * (v[i] + c * h * bend));
+    const auto terms = terms_of(g, i, size);
+    const auto bend = weighted<1>(std::array{weights...}, terms) + c * terms[0] / 6 + a[i] / 2;
+    offset[i] = x_low[i] + c * (h * (v[i] + c * (h * bend)));
 };
 
 /// The position and the velocity there.
@@ -79,27 +81,35 @@ inline constexpr auto settle = [](auto i, auto size, auto mean, auto g, auto a, 
     return std::array{change, abs(a[i]) + abs(next), abs(value(v[i]))};
 };
 
-/// `high + h * rate + small` as a rounded sum and what it lacks. The product is exact, and so is
-/// Knuth's two-sum.
+/// Knuth's two-sum: a + b rounded, and exactly what that lacks.
+template <class S> std::array<S, 2> two_sum(const S& a, const S& b) {
+    const S sum = a + b;
+    const S part = sum - a;
+    return {sum, (a - (sum - part)) + (b - part)};
+}
+
+/// `high + h * rate + small + low` in the same form, where `low` is of the size of a rounding
+/// error.
 template <class S>
-std::array<S, 2> sum_of(const S& high, const S& h, const S& rate, const S& small) {
+std::array<S, 2> sum_of(const S& high, const S& h, const S& rate, const S& small, const S& low) {
     using std::fma;
     const S large = h * rate;
-    const S sum = high + large;
-    const S part = sum - high;
-    const S rest = ((high - (sum - part)) + (large - part)) + fma(h, rate, -large) + small;
-    const S total = sum + rest;
-    const S added = total - sum;
-    return {total, (sum - (total - added)) + (rest - added)};
+    const auto first = two_sum(high, large);
+    const auto second = two_sum(first[0], small);
+    return two_sum(second[0], first[1] + second[1] + fma(h, rate, -large) + low);
 }
 
 template <class T>
 inline constexpr auto finish = [](auto i, auto size, auto x_end, auto x_end_low, auto v_end,
                                   auto v_end_low, auto x, auto x_low, auto v, auto v_low, auto a,
                                   auto mean, auto g, auto h) {
-    const auto bend = weighted(radau_rule<T>.position, terms_of(g, i, size)) + a[i] / 2;
-    const auto position = sum_of(value(x[i]), h, value(v[i]), h * (h * bend + v_low[i]) + x_low[i]);
-    const auto velocity = sum_of(value(v[i]), h, value(a[i]), h * mean[i] + v_low[i]);
+    constexpr const auto& rule = radau_rule<T>;
+    const auto terms = terms_of(g, i, size);
+    const auto bend = weighted(rule.position, terms) + a[i] / 2;
+    const auto x_rest = x_low[i] + h * (v_low[i] + h * weighted(rule.position_low, terms));
+    const auto v_rest = v_low[i] + h * weighted(rule.velocity_low, terms);
+    const auto position = sum_of(value(x[i]), h, value(v[i]), h * (h * bend), x_rest);
+    const auto velocity = sum_of(value(v[i]), h, value(a[i]), h * mean[i], v_rest);
     x_end[i] = position[0];
     x_end_low[i] = position[1];
     v_end[i] = velocity[0];

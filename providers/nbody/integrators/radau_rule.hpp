@@ -19,11 +19,8 @@ public:
 
     constexpr RadauRule() {
         for (int k = 0; k < radau_terms; ++k) nodes[k] = static_cast<T>(find_node(k));
-        Polynomial term{0, 1};
-        for (int k = 0; k < radau_terms; ++k) {
-            weigh(k, term);
-            term = times_root(term, nodes[k]);
-        }
+        for (int k = 0; k < radau_terms; ++k) weigh(k, basis(k));
+        for (int k = 0; k < radau_terms; ++k) find_residuals(k, basis(k));
         for (int m = 0; m < radau_terms; ++m) convert_power(m);
     }
 
@@ -35,6 +32,9 @@ public:
     /// The same for the whole step.
     Weights velocity{};
     Weights position{};
+    /// What those two get wrong, through their own rounding and that of the `differences`.
+    Weights velocity_low{};
+    Weights position_low{};
     /// a(1/2) - a(0), and a(1) - a(0).
     Weights middle{};
     Weights end{};
@@ -86,6 +86,13 @@ private:
         return product;
     }
 
+    /// What g[k] multiplies.
+    constexpr Polynomial basis(int k) const {
+        Polynomial term{0, 1};
+        for (int n = 0; n < k; ++n) term = times_root(term, nodes[n]);
+        return term;
+    }
+
     /// p integrated so many times from 0 to s, over s to that power.
     static constexpr Wide integral(const Polynomial& p, int times, Wide s) {
         Wide sum = 0;
@@ -113,6 +120,23 @@ private:
             weight /= Wide{nodes[k]} - nodes[n];
             differences[k][n] = static_cast<T>(weight);
         }
+    }
+
+    /// Takes a step with the rounded constants, under a force that is one term.
+    constexpr void find_residuals(int k, const Polynomial& term) {
+        Wide velocity_left = integral(term, 1, 1);
+        Wide position_left = integral(term, 2, 1);
+        std::array<Wide, radau_terms> g{};
+        for (int n = k; n < radau_terms; ++n) {
+            Wide slope = 1;
+            for (int m = 0; m < k; ++m) slope *= Wide{nodes[n]} - nodes[m];
+            g[n] = n == 0 ? slope : differences[n][0] * (slope - g[0]);
+            for (int m = 1; m < n; ++m) g[n] -= differences[n][m] * g[m];
+            velocity_left -= velocity[n] * g[n];
+            position_left -= position[n] * g[n];
+        }
+        velocity_low[k] = static_cast<T>(velocity_left);
+        position_low[k] = static_cast<T>(position_left);
     }
 
     /// The divided differences of s^m over the nodes.
