@@ -31,6 +31,7 @@ template <class T> Kernels<T> kernels() {
             .point_potentials = add_at_points<T, 1>,
             .field = add_at_points<T, 3>,
             .jerks = add_at_points<T, 6>,
+            .split_axes = split_axes<T>,
             .measure = measure<T>,
             .rescale = rescale<T>,
             .axpy = axpy<T>,

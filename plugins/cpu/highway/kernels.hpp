@@ -57,7 +57,7 @@ template <class T, std::size_t Capacity> struct alignas(64) Table {
     static constexpr std::size_t velocity_row = 3;
     static constexpr std::size_t mass_row = 6;
     /// Kernels read this far past the last entry, where massless copies of the first must be.
-    static constexpr std::size_t filling = 3 * Line<T>::width;
+    static constexpr std::size_t filling = Line<T>::width;
 
     T rows[7][Capacity + filling];
     std::size_t count;
@@ -84,6 +84,9 @@ template <class T> struct Kernels {
     PointKernel<T> point_potentials;
     PointKernel<T> field;
     PointKernel<T> jerks;
+    /// Copies adjacent vectors to three rows of a Table. It may leave the last few, and returns how
+    /// many it took.
+    std::size_t (*split_axes)(const T* vectors, std::size_t count, T* x, T* y, T* z);
     BodyRanges<T> (*measure)(const BodyGroup<T>* groups, std::size_t group_count);
     void (*rescale)(BodyGroup<T>* groups, std::size_t group_count, T length_factor, T mass_factor);
     /// y += alpha·x over `count` adjacent numbers.

@@ -22,9 +22,9 @@ template <class T, std::size_t Parts> class PointSum {
 public:
     PointSum(const Kernels<T>& kernels, double g, double softening, const Particles<T>& points,
              const Particles<T>& sources, const std::array<Strided<T>, 2>& outputs)
-        : kernel_(Parts == 1   ? kernels.point_potentials
-                  : Parts == 3 ? kernels.field
-                               : kernels.jerks),
+        : kernels_(kernels), kernel_(Parts == 1   ? kernels.point_potentials
+                                     : Parts == 3 ? kernels.field
+                                                  : kernels.jerks),
           g_(g), softening_squared_(static_cast<T>(softening * softening)), points_(points),
           sources_(sources), outputs_(outputs), blocks_(pieces_of(points.count, block_size)),
           tables_(pieces_of(sources.count, SourceTable<T>::capacity)),
@@ -103,24 +103,32 @@ private:
 
     /// With the particles of the table of that number.
     template <class Table>
-    static void fill(Table& table, const Particles<T> particles, std::size_t number) {
-        constexpr bool has_masses = std::is_same_v<Table, SourceTable<T>>;
+    void fill(Table& table, const Particles<T>& particles, std::size_t number) const {
         const auto first = number * Table::capacity;
-        const auto count = std::min(particles.count - first, Table::capacity);
-        table.count = count;
-        for (std::size_t i = 0; i < count; ++i) {
-#pragma GCC unroll 3
-            for (std::size_t axis = 0; axis < 3; ++axis) {
-                table.rows[axis][i] = particles.positions(first + i, axis);
-                if (Parts == 6)
-                    table.rows[Table::velocity_row + axis][i] =
-                        particles.velocities(first + i, axis);
-            }
-            if (has_masses) table.rows[Table::mass_row][i] = particles.masses(first + i);
+        table.count = std::min(particles.count - first, Table::capacity);
+        fill_axes(table, 0, particles.positions, first);
+        if (Parts == 6) fill_axes(table, Table::velocity_row, particles.velocities, first);
+        if (std::is_same_v<Table, PointTable<T>>) return;
+        T* const masses = table.rows[Table::mass_row];
+        if (particles.masses.body_stride == 1)
+            std::copy_n(&particles.masses(first), table.count, masses);
+        else
+            for (std::size_t i = 0; i < table.count; ++i) masses[i] = particles.masses(first + i);
+        std::fill_n(masses + table.count, Table::filling, T{0});
+    }
+
+    template <class Table>
+    void fill_axes(Table& table, std::size_t row, const Strided<const T>& vectors,
+                   std::size_t first) const {
+        auto* const axes = table.rows + row;
+        const auto done =
+            vectors.body_stride == 3 && vectors.part_stride == 1
+                ? kernels_.split_axes(&vectors(first), table.count, axes[0], axes[1], axes[2])
+                : 0;
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            for (auto i = done; i < table.count; ++i) axes[axis][i] = vectors(first + i, axis);
+            std::fill_n(axes[axis] + table.count, Table::filling, T{axes[axis][0]});
         }
-        for (std::size_t row = 0; row < std::max<std::size_t>(Parts, 3); ++row)
-            std::fill_n(table.rows[row] + count, Table::filling, T{table.rows[row][0]});
-        if (has_masses) std::fill_n(table.rows[Table::mass_row] + count, Table::filling, T{0});
     }
 
     std::size_t points_in(std::size_t block) const {
@@ -142,6 +150,7 @@ private:
                     static_cast<T>(g * total.rows[part][i]);
     }
 
+    const Kernels<T>& kernels_;
     PointKernel<T> kernel_;
     double g_;
     T softening_squared_;

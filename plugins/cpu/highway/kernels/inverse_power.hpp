@@ -25,8 +25,6 @@ template <class T, int Power> struct InversePower {
     /// With one term, the series is `intercept` − r²y². The factor makes up for its rounding.
     static constexpr T intercept = static_cast<T>(1 + 1 / binomial(1));
     static constexpr double factor = degree == 1 ? 1 / (intercept - 1.0) : binomial(degree);
-    /// Whether an r² beyond the range of f32 gives 0, and not a number that shows the failure.
-    static constexpr bool is_near_sighted = sizeof(T) == 8 && HWY_TARGET > HWY_AVX3;
 
     static HWY_INLINE V estimate(V squared) {
         if constexpr (sizeof(T) == 4) {
@@ -68,7 +66,6 @@ template <class T, int Power> struct InversePower {
     using V = hn::Vec<D>;
 
     static constexpr double factor = 1;
-    static constexpr bool is_near_sighted = false;
 
     static HWY_INLINE V of(V squared) {
         // Dividing by r² gives infinity before it loses digits to underflow.

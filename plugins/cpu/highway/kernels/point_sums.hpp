@@ -11,21 +11,22 @@ enum class Spread : std::uint8_t {
 };
 
 /// The pull of a table of sources on one point, or on a vector of them. Parts is 1 for m/r, 3 for
-/// m·d/r³, and 6 for that and its derivative in time. Like a Strip, it is a pipeline.
+/// m·d/r³, and 6 for that and its derivative in time.
 template <class T, int Parts, Spread Over> class Pull {
     using D = hn::ScalableTag<T>;
     using V = hn::Vec<D>;
     using Inverse = InversePower<T, 1>;
     static constexpr bool takes_care = Over == Spread::sources_with_care;
-    static constexpr bool is_near_sighted = !takes_care && Inverse::is_near_sighted;
-    static constexpr double factor = takes_care ? 1 : Inverse::factor;
+    /// Below AVX-512 an estimate has only the range of f32, and gains little in f64.
+    static constexpr bool divides = takes_care || (sizeof(T) == 8 && HWY_TARGET > HWY_AVX3);
+    static constexpr double factor = divides ? 1 : Inverse::factor;
     static constexpr std::size_t step = Over == Spread::points ? 1 : MaxLanes(D());
     static constexpr int coordinates = Parts == 6 ? 6 : 3;
 
 public:
     HWY_INLINE Pull(const PointTable<T>& points, std::size_t point, const SourceTable<T>& sources,
                     T softening_squared)
-        : sources_(sources), softening_squared_(Set(D(), softening_squared)), farthest_(Zero(D())) {
+        : sources_(sources), softening_squared_(Set(D(), softening_squared)) {
         HWY_UNROLL(6)
         for (int row = 0; row < coordinates; ++row) {
             const T* const own = points.rows[row] + point;
@@ -33,24 +34,14 @@ public:
         }
         HWY_UNROLL(6)
         for (int part = 0; part < Parts; ++part) sums_[part] = Zero(D());
-
-        V next_inverse = inverse_of(squared(0));
-        V next_squared = squared(step);
-        for (std::size_t source = 0; source < sources.count; source += step) {
-            const V inverse = next_inverse;
-            next_inverse = inverse_of(next_squared);
-            next_squared = squared(source + 2 * step);
-            add(source, inverse);
-        }
+        for (std::size_t source = 0; source < sources.count; source += step)
+            add(source, inverse_distance(source));
     }
 
     /// Not finite in a lane that needs care.
     HWY_INLINE V sum(int part) const {
-        const V scaled = Mul(
-            sums_[part], Set(D(), static_cast<T>(Parts == 1 ? factor : factor * factor * factor)));
-        if (!is_near_sighted || part > 0) return scaled;
-        return IfThenElse(Gt(farthest_, Set(D(), static_cast<T>(1e38))),
-                          Set(D(), std::numeric_limits<T>::infinity()), scaled);
+        const double scale = Parts == 1 ? factor : factor * factor * factor;
+        return Mul(sums_[part], Set(D(), static_cast<T>(scale)));
     }
 
 private:
@@ -62,20 +53,15 @@ private:
         return Sub(entry(row, source), point_[row]);
     }
 
-    HWY_INLINE V squared(std::size_t source) const {
-        V sum = softening_squared_;
+    /// 1/r over `factor`, and 0 for a source at the point.
+    HWY_INLINE V inverse_distance(std::size_t source) const {
+        V squared = softening_squared_;
         HWY_UNROLL(3)
         for (int axis = 0; axis < 3; ++axis) {
             const V along = relative(axis, source);
-            sum = MulAdd(along, along, sum);
+            squared = MulAdd(along, along, squared);
         }
-        return sum;
-    }
-
-    /// 1/r over `factor`, and 0 for a source at the point.
-    HWY_INLINE V inverse_of(V squared) {
-        if (is_near_sighted) farthest_ = Max(farthest_, squared);
-        const V inverse = takes_care ? Div(Set(D(), T{1}), Sqrt(squared)) : Inverse::of(squared);
+        const V inverse = divides ? Div(Set(D(), T{1}), Sqrt(squared)) : Inverse::of(squared);
         return IfThenZeroElse(Eq(squared, Zero(D())), inverse);
     }
 
@@ -111,7 +97,6 @@ private:
 
     const SourceTable<T>& sources_;
     V softening_squared_;
-    V farthest_;
     V point_[coordinates];
     V sums_[Parts];
 };
@@ -167,6 +152,19 @@ void add_at_points(const PointTable<T>& points, const SourceTable<T>& sources, T
         for (std::size_t lane = 0; lane < HWY_MIN(Lanes(d), points.count - first); ++lane)
             if (marks.of[lane] != 0) add_with_care(first + lane);
     }
+}
+
+template <class T> std::size_t split_axes(const T* vectors, std::size_t count, T* x, T* y, T* z) {
+    const hn::ScalableTag<T> d;
+    std::size_t done = 0;
+    for (; done + Lanes(d) <= count; done += Lanes(d)) {
+        hn::Vec<decltype(d)> axes[3];
+        LoadInterleaved3(d, vectors + 3 * done, axes[0], axes[1], axes[2]);
+        Store(axes[0], d, x + done);
+        Store(axes[1], d, y + done);
+        Store(axes[2], d, z + done);
+    }
+    return done;
 }
 
 } // namespace quern::highway::HWY_NAMESPACE
