@@ -76,9 +76,8 @@ template <class T> auto make_path_keys() {
                 usual += (quartile(row, 3) - quartile(row, 1)) / 4 +
                          (quartile(axis, 3) - quartile(axis, 1)) * 1e-12;
             }
-            const auto size_class = min(cast<std::uint32_t>(log2(size / usual) / 2), 30);
-            Var<std::uint64_t> key = cast<std::uint64_t>(30 - size_class) * 2 +
-                                     cast<std::uint64_t>(path[has_mass_lane] == 0);
+            const Expr<T> smallness = clamp(ceil(30 - log2(size / usual) / 2), 0, 30);
+            Var<std::uint64_t> key = cast<std::uint64_t>(2 * smallness + 1 - path[has_mass_lane]);
             key = key << (3 * rank_bits);
             // To tell apart what is closer than a usual size would only slice a thin disc.
             for (int axis = 0; axis < 3; ++axis) {

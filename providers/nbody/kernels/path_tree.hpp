@@ -87,39 +87,40 @@ private:
 /// Runs over the paths. It adds i·2³² + j to `keys` for each close pair with i < j and i < `end`,
 /// in no fixed order. Where `found` ends above the number of keys, some were lost.
 template <class T> auto find_close_paths() {
-    return Kernel("find_close_paths", [](const In<T>& corners, const In<std::int32_t>& firsts,
-                                         const Int& count, const Expr<std::int32_t>& end,
-                                         const InOut<std::uint32_t>& found,
-                                         const Out<std::int64_t>& keys) {
-        const auto corner = [&](const Int& slot) -> Line<T> {
-            return corners.line(slot * path_width, path_width);
-        };
-        const Int place = min(global_id(), count - 1);
-        const auto path = corner(place);
-        const Expr<std::int32_t> own = firsts[place];
-        const auto keep = [&](const Expr<std::int32_t>& other) {
-            const auto slot = atomic_add(found[0], 1);
-            when(slot >= cast<std::uint32_t>(keys.size()), [] { break_loop(); });
-            keys[cast<index_type>(slot)] =
-                (cast<std::int64_t>(min(own, other)) << 32) | cast<std::int64_t>(max(own, other));
-        };
-        when(takes_part(path), [&] {
-            PathCursor cursor(count, place);
-            Var<bool> goes_down = false;
-            loop([&] {
-                when(goes_down, [&] { cursor.descend(); }, [&] { cursor.advance(); });
-                const auto high = corner(cursor.high_slot());
-                const Expr<std::int32_t> other = firsts[cursor.low_slot()];
-                const auto meets =
-                    min(own, other) < end && may_meet(path, corner(cursor.low_slot()), high);
-                goes_down = meets && !cursor.is_at_path();
-                when(meets && cursor.is_at_path(), [&] {
-                    const auto reach = path[reach_lane] + high[reach_lane];
-                    when(nearest_approach(path, high).distance <= reach, [&] { keep(other); });
+    return Kernel(
+        "find_close_paths", {.groups_per_unit = 2},
+        [](const In<T>& corners, const In<std::int32_t>& firsts, const Int& count,
+           const Expr<std::int32_t>& end, const InOut<std::uint32_t>& found,
+           const Out<std::int64_t>& keys) {
+            const auto corner = [&](const Int& slot) -> Line<T> {
+                return corners.line(slot * path_width, path_width);
+            };
+            const Int place = min(global_id(), count - 1);
+            const auto path = corner(place);
+            const Expr<std::int32_t> own = firsts[place];
+            const auto keep = [&](const Expr<std::int32_t>& other) {
+                const auto slot = atomic_add(found[0], 1);
+                when(slot >= cast<std::uint32_t>(keys.size()), [] { break_loop(); });
+                keys[cast<index_type>(slot)] = (cast<std::int64_t>(min(own, other)) << 32) |
+                                               cast<std::int64_t>(max(own, other));
+            };
+            when(takes_part(path), [&] {
+                PathCursor cursor(count, place);
+                Var<bool> goes_down = false;
+                loop([&] {
+                    when(goes_down, [&] { cursor.descend(); }, [&] { cursor.advance(); });
+                    const auto high = corner(cursor.high_slot());
+                    const Expr<std::int32_t> other = firsts[cursor.low_slot()];
+                    const auto meets =
+                        min(own, other) < end && may_meet(path, corner(cursor.low_slot()), high);
+                    goes_down = meets && !cursor.is_at_path();
+                    when(meets && cursor.is_at_path(), [&] {
+                        const auto reach = path[reach_lane] + high[reach_lane];
+                        when(nearest_approach(path, high).distance <= reach, [&] { keep(other); });
+                    });
                 });
             });
         });
-    });
 }
 
 /// Runs over the results. `order` sorts the keys.

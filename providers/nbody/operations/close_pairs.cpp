@@ -117,7 +117,7 @@ std::vector<Case> close_pair_cases(DType dtype) {
         return Samples{places, places, {dtype, {n}, layout, 0, reach}, {dtype, {n}, layout}};
     };
     const auto moved = [&](const std::function<void(Index, Vector&, Vector&)>& change) {
-        return short_paths(dtype, 700, 0.02, change);
+        return short_paths(dtype, 400, 0.03, change);
     };
     const auto with = [](Samples samples, std::size_t input, std::vector<double> values) {
         samples[input].values = std::move(values);
