@@ -26,6 +26,7 @@ public:
     std::vector<Offer> operations() const override {
         return {{"nbody.accelerations", {f32, f64}},
                 {"nbody.potentials", {f32, f64}},
+                {"nbody.jerks", {f32, f64}},
                 {"dense.axpy", {f32, c64}}};
     }
 

@@ -1,4 +1,4 @@
-quern_add_tests(cpu highway.cpp highway_fft.cpp highway_tree.cpp
+quern_add_tests(cpu highway.cpp highway_fft.cpp highway_forces.cpp highway_tree.cpp
                 products.cpp highway_vision_chain.cpp)
 target_link_libraries(test-cpu PRIVATE quern::conformance)
 add_subdirectory(sparse)
