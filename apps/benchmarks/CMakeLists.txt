@@ -72,6 +72,10 @@ endif()
 set_source_files_properties(peers/plain_loops.cpp PROPERTIES
   COMPILE_OPTIONS "${for_this_processor}" SKIP_UNITY_BUILD_INCLUSION ON)
 
+target_sources(quern-benchmarks PRIVATE peers/plain_forces.cpp rows/nbody_forces.cpp)
+set_source_files_properties(peers/plain_forces.cpp PROPERTIES
+  COMPILE_OPTIONS "${for_this_processor};-ffast-math" SKIP_UNITY_BUILD_INCLUSION ON)
+
 target_sources(quern-benchmarks PRIVATE rows/ordering.cpp rows/reading.cpp rows/solving.cpp)
 target_link_libraries(quern-benchmarks PRIVATE quern::formats)
 target_sources(quern-benchmarks PRIVATE rows/dense.cpp rows/modes.cpp)

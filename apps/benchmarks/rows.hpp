@@ -19,6 +19,7 @@ void fftw_provider_row(Scoreboard& scores);
 void dense_batches_row(Scoreboard& scores);
 void nbody_row(Scoreboard& scores);
 void tree_row(Scoreboard& scores);
+void nbody_forces_row(Scoreboard& scores);
 void interpreter_row(Scoreboard& scores);
 void ordering_row(Scoreboard& scores);
 void fft_row(Scoreboard& scores);
