@@ -40,6 +40,8 @@ constexpr std::array rows{
     Row{"opencl-fft", "the portable FFT on OpenCL, against clFFT called directly", opencl_fft_row},
     Row{"portable-nbody", "the portable direct sum on each device, against hand-written ones",
         portable_nbody_row},
+    Row{"portable-tree", "the portable tree on each device, and on cpu against REBOUND",
+        portable_tree_row},
     Row{"portable-sparse", "the portable sparse kernels on each device, against its other provider",
         portable_sparse_row},
     Row{"expressions", "fused tensor expressions, against Eigen and the memory's speed",

@@ -30,6 +30,7 @@ void modes_row(Scoreboard& scores);
 void portable_fft_row(Scoreboard& scores);
 void opencl_fft_row(Scoreboard& scores);
 void portable_nbody_row(Scoreboard& scores);
+void portable_tree_row(Scoreboard& scores);
 void portable_sparse_row(Scoreboard& scores);
 void expressions_row(Scoreboard& scores);
 void reductions_row(Scoreboard& scores);

@@ -30,7 +30,16 @@ def test_a_right_plugin_passes(quern, plugin):
 
 @pytest.mark.parametrize(
     "name",
-    ["openblas", "highway", "eigen", "eigen-dense", "small-dense", "portable-nbody", "opencl"],
+    [
+        "openblas",
+        "highway",
+        "eigen",
+        "eigen-dense",
+        "small-dense",
+        "portable-nbody",
+        "portable-nbody-tree",
+        "opencl",
+    ],
 )
 def test_the_bundled_plugins_raise_no_false_alarm(quern, name):
     if name != "openblas" and not IS_FULL:

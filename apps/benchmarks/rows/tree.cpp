@@ -4,6 +4,7 @@
 
 #include <quern/nbody/generators.hpp>
 #include <quern/nbody/gravity.hpp>
+#include <quern/tuning.hpp>
 
 #include <fstream>
 
@@ -45,9 +46,16 @@ public:
     }
 
     std::function<Tensor()> tree(DType dtype, double theta,
-                                 const char* provider = "highway-tree") const {
-        return [=, x = positions.astype(dtype), m = masses.astype(dtype)] {
-            return nbody::tree_accelerations(x, m, {}, theta, {.provider = provider});
+                                 const std::string& provider = "highway-tree") const {
+        return tree_on(masses.device(), dtype, theta, provider);
+    }
+    std::function<Tensor()> tree_on(const Device& device, DType dtype, double theta,
+                                    const std::string& provider) const {
+        return [=, x = positions.astype(dtype).to_device(device),
+                m = masses.astype(dtype).to_device(device)] {
+            auto result = nbody::tree_accelerations(x, m, {}, theta, {.provider = provider});
+            device.synchronize();
+            return result;
         };
     }
     double error_of(const std::function<Tensor()>& sum) const {
@@ -90,7 +98,7 @@ void time_tree(const Scoreboard& scores, const std::string& name, const TreeJob&
     show_tree(scores, name, best_times({timed(sum)}, rounds)[0], error);
 }
 
-void tree_against_rebound(Scoreboard& scores, const TreeJob& job) {
+void tree_against_rebound(Scoreboard& scores, const TreeJob& job, const std::string& provider) {
     const WorkFolder folder;
     const auto save = [&](std::string_view name, const Tensor& tensor) {
         std::ofstream(folder / name, std::ios::binary)
@@ -112,10 +120,11 @@ void tree_against_rebound(Scoreboard& scores, const TreeJob& job) {
     const double limit = job.error_of(result);
 
     int twentieths = 10;
-    while (twentieths < 30 && job.error_of(job.tree(f64, (twentieths + 1) / 20.0)) <= limit)
+    while (twentieths < 30 &&
+           job.error_of(job.tree(f64, (twentieths + 1) / 20.0, provider)) <= limit)
         ++twentieths;
     const double theta = twentieths / 20.0;
-    const auto sum = job.tree(f64, theta);
+    const auto sum = job.tree(f64, theta, provider);
     const double error = job.error_of(sum);
     require_accuracy("quern", error, limit);
     const auto seconds = best_times({rebound, timed(sum)}, 2);
@@ -126,7 +135,7 @@ void tree_against_rebound(Scoreboard& scores, const TreeJob& job) {
                  at_least(10));
     const auto alone = plummer_job(Runtime({.threads = 1}).host(), sphere_size);
     time_tree(scores, message("f64: quern, 1 thread, theta {}", theta), alone,
-              alone.tree(f64, theta));
+              alone.tree(f64, theta, provider));
 }
 
 /// The least of 1024, 1280, 1600 and so on at which the tree is the faster.
@@ -143,14 +152,51 @@ void find_crossover(const Scoreboard& scores, const Device& cpu, DType dtype) {
     }
 }
 
+void time_portable_tree(const Scoreboard& scores, const Device& device, const std::string& shape,
+                        const TreeJob& job, const std::string& provider = "portable") {
+    const double usual = nbody::default_opening_angle;
+    for (const auto dtype : {f64, f32}) {
+        if (!device.info().supports(dtype)) continue;
+        const auto name = message("{}: {} on {}, {} in {}", dtype, provider, device.id(),
+                                  job.masses.size(), shape);
+        const auto sum = job.tree_on(device, dtype, usual, provider);
+        const double error = job.error_of(sum);
+        require_accuracy(name, error, 1e-3);
+        show_tree(scores, name, best_times({timed(sum)}, 3)[0], error);
+    }
+}
+
 } // namespace
+
+void portable_tree_row(Scoreboard& scores) {
+    const Runtime runtime;
+    const auto cpu = runtime.host();
+    const auto sphere = plummer_job(cpu, sphere_size);
+    const auto nested = nested_job(cpu, sphere_size);
+    for (const auto& device : devices_to_time(runtime)) {
+        time_portable_tree(scores, device, "a sphere", sphere);
+        time_portable_tree(scores, device, "nested clusters", nested);
+        if (device.info().kind == DeviceKind::gpu) {
+            const auto large = plummer_job(cpu, 10 * sphere_size);
+            for (const auto& variant : runtime.variants(
+                     {"nbody.tree_accelerations", device, {{f32, {1, 3}}, {f32, {1}}}}, "portable"))
+                time_portable_tree(scores, device, "a sphere", large, "portable:" + variant);
+        }
+        if (!device.is_host()) continue;
+        try {
+            tree_against_rebound(scores, sphere, "portable");
+        } catch (const Unavailable& reason) {
+            scores.not_run("f64: REBOUND", reason.what());
+        }
+    }
+}
 
 void tree_row(Scoreboard& scores) {
     const Runtime runtime;
     const auto cpu = runtime.host();
     const auto sphere = plummer_job(cpu, sphere_size);
     try {
-        tree_against_rebound(scores, sphere);
+        tree_against_rebound(scores, sphere, "highway-tree");
     } catch (const Unavailable& reason) {
         scores.not_run("f64: REBOUND", reason.what());
     }

@@ -144,7 +144,7 @@ template <class T> auto sum_blocks(int threads) {
                 pyramid, start + global_id());
         });
     };
-    return Kernel("tree_blocks", {.group = {threads}}, function);
+    return Kernel("tree_blocks", {.group = {threads}, .groups_per_unit = few_groups<T>}, function);
 }
 
 } // namespace quern::nbody::kernels::tree

@@ -10,6 +10,9 @@ template <class T> using Point = std::array<Expr<T>, 3>;
 template <class T> inline constexpr T least = std::numeric_limits<T>::min();
 template <class T> inline constexpr T endless = std::numeric_limits<T>::infinity();
 
+/// For `groups_per_unit`. Left to itself, NVRTC spills a register in f64 to fit one more group.
+template <class T> inline constexpr int few_groups = sizeof(T) == 8 ? 4 : 0;
+
 template <class Function> auto each_axis(const Function& function) {
     return std::array{function(0), function(1), function(2)};
 }

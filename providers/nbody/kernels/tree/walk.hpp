@@ -70,7 +70,8 @@ template <class T> auto walk_flocks(const FlockShape& shape, int components) {
         });
     };
     return Kernel(components == 3 ? "tree_accelerations" : "tree_potentials",
-                  {.group = {shape.threads}, .fast_math = true}, function);
+                  {.group = {shape.threads}, .fast_math = true, .groups_per_unit = few_groups<T>},
+                  function);
 }
 
 } // namespace quern::nbody::kernels::tree

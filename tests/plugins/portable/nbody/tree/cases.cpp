@@ -125,7 +125,7 @@ TEST_CASE("the portable tree runs on CUDA, and compiles for sm_80 and sm_90 with
         if (file.path().extension() != ".cu" || name == std::string::npos) continue;
         const auto entry = source.substr(name + 1, source.find('(', name) - name - 1);
         entries.insert(entry);
-        CAPTURE(dtype, file.path().filename());
+        CAPTURE(message("{}", dtype), file.path().filename());
         if (dtype == f32) CHECK(source.find("double") == std::string::npos);
         if (runs_everything || entry == "quern_tree_accelerations") check_no_spills(source, entry);
     }

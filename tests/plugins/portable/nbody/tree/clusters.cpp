@@ -128,7 +128,7 @@ TEST_CASE("the portable tree is as accurate on hard shapes as on a sphere") {
     }
 }
 
-// A direct sum would take about forty times the sphere's processor time.
+// A direct sum would take tens of times the sphere's processor time.
 TEST_CASE("no hard shape makes the portable tree a direct sum") {
     const KernelDevice cpu("compiled");
     const Swarm sphere(cpu.device(), 100'000);
@@ -201,7 +201,9 @@ TEST_CASE("the portable tree takes under 135 bytes a body in f64, however deep i
     const auto result =
         nbody::tree_accelerations(positions, masses, {}, 0.5, {.provider = "portable"});
     const auto after = device.pool_usage();
-    const auto each = (after.used_bytes + after.cached_bytes - before) / swarm.count() - 3 * 8;
+    const auto each =
+        (after.used_bytes + after.cached_bytes - before) / swarm.count() - 3 * sizeof(double);
+    CAPTURE(is_deep);
     CHECK(each > 50);
     CHECK(each < 135);
     CHECK(swarm.error_of(result.to_vector<double>()) < 1e-3);
