@@ -15,7 +15,7 @@ public:
           reaches_(Strided<const T>::of(call.input(2))),
           masses_(Strided<const T>::of(call.input(3))),
           count_(static_cast<std::size_t>(call.input(3).size())),
-          task_size_(std::max<std::size_t>(count_ / 8 / call.host().thread_count(), 640)),
+          task_size_(std::max<std::size_t>(count_ / 8 / call.host().thread_count(), 1024)),
           first_(most) {}
 
     void run() {
