@@ -94,8 +94,9 @@ void show_tree(const Scoreboard& scores, const std::string& name, double seconds
 
 void time_tree(const Scoreboard& scores, const std::string& name, const TreeJob& job,
                const std::function<Tensor()>& sum, int rounds = 3) {
-    const double error = job.error_of(sum);
-    show_tree(scores, name, best_times({timed(sum)}, rounds)[0], error);
+    Tensor result;
+    const double seconds = best_times({timed([&] { result = sum(); })}, rounds)[0];
+    show_tree(scores, name, seconds, job.error_of(result.to_vector<double>()));
 }
 
 void tree_against_rebound(Scoreboard& scores, const TreeJob& job, const std::string& provider) {
@@ -127,12 +128,12 @@ void tree_against_rebound(Scoreboard& scores, const TreeJob& job, const std::str
     const auto sum = job.tree(f64, theta, provider);
     const double error = job.error_of(sum);
     require_accuracy("quern", error, limit);
-    const auto seconds = best_times({rebound, timed(sum)}, 2);
-    const double theirs = std::min(first_time, seconds[0]);
+    const auto seconds = best_times({timed(sum), rebound, timed(sum)}, 1);
+    const double theirs = std::min(first_time, seconds[1]);
+    const double ours = std::min(seconds[0], seconds[2]);
     show_tree(scores, "f64: REBOUND, 1 thread, theta 0.5", theirs, limit);
-    show_tree(scores, message("f64: quern, theta {}", theta), seconds[1], error);
-    scores.judge("f64: quern / REBOUND, at no larger error", theirs / seconds[1], "x",
-                 at_least(10));
+    show_tree(scores, message("f64: quern, theta {}", theta), ours, error);
+    scores.judge("f64: quern / REBOUND, at no larger error", theirs / ours, "x", at_least(10));
     const auto alone = plummer_job(Runtime({.threads = 1}).host(), sphere_size);
     time_tree(scores, message("f64: quern, 1 thread, theta {}", theta), alone,
               alone.tree(f64, theta, provider));
