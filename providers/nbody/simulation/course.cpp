@@ -105,12 +105,12 @@ void Course::drop_anchor(double direction) {
     steps_on_anchor_ = brief_run(whole_, options_);
     // Without stops it only serves to name the step that fails, which is not worth a costly copy.
     if (steps_on_anchor_ == 1 && !can_stop(whole_, options_)) return;
-    anchor_.emplace(Anchor{whole_.motion(), roster, direction});
+    anchor_ = std::make_unique<Anchor>(Anchor{whole_.motion(), roster, direction});
 }
 
 Motion Course::replay(Index steps, bool until_lost) {
-    Motion motion = std::move(anchor_.value().motion);
-    const double direction = anchor_.value().direction;
+    Motion motion = std::move(anchor_->motion);
+    const double direction = anchor_->direction;
     anchor_.reset();
     steps_on_anchor_ = 0;
     while (motion.steps < steps) {

@@ -56,7 +56,7 @@ private:
         std::shared_ptr<const Roster> roster;
         double direction = 1;
     };
-    std::optional<Anchor> anchor_;
+    std::unique_ptr<Anchor> anchor_;
     /// Until a new one is due.
     Index steps_on_anchor_ = 0;
 };

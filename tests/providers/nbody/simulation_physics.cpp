@@ -52,9 +52,7 @@ TEST_CASE("a magnetic force and one that grows with time give the closed form") 
 }
 
 TEST_CASE("a Plummer sphere stays in equilibrium") {
-    const bool is_full = std::getenv("QUERN_TEST_FULL") != nullptr;
     const auto summation = GENERATE(Summation::direct, Summation::tree);
-    if (summation == Summation::tree && !is_full) return;
     Simulation simulation(nbody::plummer(1500, 5),
                           {.gravity = {.softening = 0.03}, .summation = summation, .dt = 0.02});
     const double energy = simulation.invariants().energy.total();
