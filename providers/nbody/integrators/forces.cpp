@@ -1,6 +1,7 @@
 #include "nbody/integrators/forces.hpp"
 
 #include "nbody/arguments.hpp"
+#include "nbody/integrators/plain_sum.hpp"
 
 #include <quern/dense.hpp>
 #include <quern/tensor/indexing.hpp>
@@ -12,6 +13,7 @@ namespace {
 
 /// Up to this many pairs, a plain loop is done before an operation's call would be.
 constexpr double most_plain_pairs = 600;
+static_assert((PlainSum::most_sources + 1) * (PlainSum::most_sources + 1) > most_plain_pairs);
 
 bool is_watched(const Runtime& runtime) {
     return runtime.is_cross_checking() || !runtime.pinned("nbody.accelerations").empty() ||
@@ -63,42 +65,14 @@ Tensor Forces::sources_of(const Tensor& rows) const {
     return source_indices_.is_defined() ? take(rows, source_indices_, 0) : rows;
 }
 
-template <class T, class Between> void Forces::sum_pairs(const Between& between, T* a) const {
-    const double softening = gravity_.softening * gravity_.softening;
-    std::fill_n(a, 3 * count_, T{0});
-    for (Index p = 1; p < count_; ++p) {
-        const Index i = order_[p];
-        Vector sum{};
-        for (Index q = 0; q < std::min(p, source_count_); ++q) {
-            const Index j = order_[q];
-            const Vector d{between(3 * i, 3 * j), between(3 * i + 1, 3 * j + 1),
-                           between(3 * i + 2, 3 * j + 2)};
-            const double square = d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + softening;
-            if (square == 0) continue;
-            const double cube = 1 / (square * std::sqrt(square));
-            const double towards = pulls_[j] * cube;
-            const double back = pulls_[i] * cube;
-            for (Index axis = 0; axis < 3; ++axis) {
-                sum[axis] += towards * d[axis];
-                a[3 * j + axis] -= static_cast<T>(back * d[axis]);
-            }
-        }
-        for (Index axis = 0; axis < 3; ++axis) a[3 * i + axis] = static_cast<T>(sum[axis]);
-    }
-}
-
 template <class T> void Forces::sum_plainly(const T* x, T* a) const {
-    sum_pairs([x](Index from, Index to) { return double{x[to]} - x[from]; }, a);
+    PlainSum{order_, source_count_, pulls_.data(), gravity_.softening}(std::array{x}, a);
 }
 template void Forces::sum_plainly(const float*, float*) const;
 template void Forces::sum_plainly(const double*, double*) const;
 
 template <class T> void Forces::sum_plainly(const T* x, const T* offset, T* a) const {
-    sum_pairs(
-        [x, offset](Index from, Index to) {
-            return (double{x[to]} - x[from]) + (double{offset[to]} - offset[from]);
-        },
-        a);
+    PlainSum{order_, source_count_, pulls_.data(), gravity_.softening}(std::array{x, offset}, a);
 }
 template void Forces::sum_plainly(const float*, const float*, float*) const;
 template void Forces::sum_plainly(const double*, const double*, double*) const;

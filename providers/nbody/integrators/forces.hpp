@@ -75,7 +75,6 @@ public:
 private:
     template <class T> void sum_plainly(const T* x, T* a) const;
     template <class T> void sum_plainly(const T* x, const T* offset, T* a) const;
-    template <class T, class Between> void sum_pairs(const Between& between, T* a) const;
     void sum_by_operation(const Tensor& x, const Tensor& a, const Control& control);
     void add_own(double time, const Tensor& x, const Tensor& v, const Tensor& a, Which which);
     void add_on_host(const Force& force, double time, const Bodies& bodies, const Tensor& a);
