@@ -100,6 +100,27 @@ double sound_step(const Extent& orbit, bool is_exact) {
     return 2 * std::numbers::pi * q * std::sqrt(q / mu) / 20;
 }
 
+/// A moon's orbit is all in the kicks, so it needs as many steps as leapfrog would.
+void mind_moons(Advice& advice, std::span<const Body> bodies, Index sources, double G) {
+    constexpr Index most_pairs = 20'000'000;
+    if (bodies.size() < 3 || sources * std::ssize(bodies) > most_pairs) return;
+    for (std::size_t j = 0; j < bodies.size(); ++j) {
+        const double reach = advice.hill_radii[j];
+        for (std::size_t i = 0; i < bodies.size() && reach > 0; ++i) {
+            if (std::abs(bodies[i].position[0] - bodies[j].position[0]) > reach) continue;
+            if (i == j || bodies[i].mass > bodies[j].mass) continue;
+            const Extent orbit(bodies[i], bodies[j], G);
+            if (!(orbit.axis * (1 + orbit.eccentricity) < reach)) continue;
+            advice.dt = std::min(advice.dt, sound_step(orbit, false) / 10);
+            if (!advice.warning.empty()) continue;
+            advice.warning =
+                message("wisdom-holman suits bodies that orbit one dominant mass, but "
+                        "the body with id {} orbits that with id {}; radau15 suits moons",
+                        i, j);
+        }
+    }
+}
+
 } // namespace
 
 bool is_keplerian(const Forces& forces) {
@@ -155,7 +176,9 @@ Hierarchy hierarchy_of(const Start& start) {
         dt = std::min(dt, sound_step(orbit, is_keplerian(*start.forces)));
     }
     if (is_planetary && is_all_curved && std::isfinite(dt)) found.advice.dt = dt;
-    if (!is_planetary)
+    if (is_planetary)
+        mind_moons(found.advice, bodies, start.forces->source_count(), G);
+    else
         found.advice = {.warning = message("wisdom-holman suits bodies that orbit one dominant "
                                            "mass, but the heaviest here has {}% of the total; "
                                            "radau15 suits any few bodies, and leapfrog many",

@@ -79,9 +79,9 @@ public:
             {"nbody.jacobi_kick", count_, 3},
             [](auto i, auto w, auto y, auto a, auto offsets, auto levels, auto mu, auto h) {
                 const auto place = row(y, i);
-                const auto square = select(mu[i] == 0, T(1), dot(place, place));
+                const auto inverse = 1 / select(mu[i] == 0, T(1), dot(place, place));
                 const auto whole = row(a, i) + row(offsets, value(levels[i]));
-                const auto rest = whole + mu[i] / square / sqrt(square) * place;
+                const auto rest = whole + mu[i] * inverse * sqrt(inverse) * place;
                 set_row(w, i, row(w, i) + h * rest);
             },
             writes(v), x, accelerations, offsets_, levels_, pulls_, dt);

@@ -1,5 +1,7 @@
 quern_add_kernel_tests(nbody
+  elements.cpp
   gravity.cpp
+  kepler.cpp
   setups.cpp
   simulation_actions.cpp
   simulation_events.cpp
@@ -8,7 +10,8 @@ quern_add_kernel_tests(nbody
   simulation_time.cpp
   spaces.cpp
   trees.cpp
+  wisdom_holman.cpp
 )
 target_include_directories(test-nbody PRIVATE ${PROJECT_SOURCE_DIR}/providers)
-add_dependencies(test-nbody quern-portable-nbody)
 target_link_libraries(test-nbody PRIVATE quern::formats)
+add_dependencies(test-nbody quern-portable-nbody quern-portable-tensor)
