@@ -80,6 +80,7 @@ target_sources(quern-benchmarks PRIVATE rows/ordering.cpp rows/reading.cpp rows/
 target_link_libraries(quern-benchmarks PRIVATE quern::formats)
 target_sources(quern-benchmarks PRIVATE rows/dense.cpp rows/modes.cpp)
 
+target_sources(quern-benchmarks PRIVATE rows/planets.cpp)
 target_sources(quern-benchmarks PRIVATE rows/signals.cpp)
 target_sources(quern-benchmarks PRIVATE rows/tree.cpp)
 target_sources(quern-benchmarks PRIVATE rows/fft.cpp)

@@ -20,6 +20,7 @@ void dense_batches_row(Scoreboard& scores);
 void nbody_row(Scoreboard& scores);
 void tree_row(Scoreboard& scores);
 void nbody_forces_row(Scoreboard& scores);
+void planets_row(Scoreboard& scores);
 void interpreter_row(Scoreboard& scores);
 void ordering_row(Scoreboard& scores);
 void fft_row(Scoreboard& scores);
