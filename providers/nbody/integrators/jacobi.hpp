@@ -8,6 +8,7 @@
 
 namespace quern::nbody::integrators {
 
+// NOLINTBEGIN(performance-unnecessary-value-param): on the host they are pointers and numbers
 template <class Space> class Jacobi {
     using T = typename Space::Real;
 
@@ -141,5 +142,6 @@ private:
     Array<T> offsets_;
     bool is_all_curved_;
 };
+// NOLINTEND(performance-unnecessary-value-param)
 
 } // namespace quern::nbody::integrators

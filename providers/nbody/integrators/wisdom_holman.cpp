@@ -101,6 +101,11 @@ public:
 
     Advice advice() const override { return common_->advice; }
 
+    void slim() override {
+        aside_ = Phase{};
+        is_aside_true_ = false;
+    }
+
     void save(SavedState& state) const override {
         if (!now_.is_jacobi) return;
         const auto& [x, v] = std::tie(frame_.position, frame_.velocity);
@@ -229,6 +234,7 @@ private:
     void shift(Array<T>& rows, const Vector& by, double sign) const {
         space_.each(
             {"nbody.shift", forces_->count()},
+            // NOLINTNEXTLINE(performance-unnecessary-value-param)
             [](auto i, auto y, auto dx, auto dy, auto dz) {
                 set_row(y, i, row(y, i) + Triple{dx, dy, dz});
             },

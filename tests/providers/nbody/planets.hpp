@@ -17,7 +17,7 @@ inline nbody::Simulation start(const System& bodies, const nbody::SimulationOpti
     return nbody::Simulation(bodies_from(bodies, device, dtype), options);
 }
 
-inline System after(double time, nbody::Simulation simulation) {
+template <class Run> System after(double time, Run&& simulation) {
     simulation.advance_to(time);
     return list_of(simulation.bodies());
 }

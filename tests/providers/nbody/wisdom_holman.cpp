@@ -77,7 +77,7 @@ TEST_CASE("wisdom-holman follows planets in any order and frame") {
 TEST_CASE("wisdom-holman retraces its steps") {
     auto simulation = start(small_system(), by_map(0.1));
     simulation.advance_to(30.03);
-    CHECK(furthest_apart(after(0, std::move(simulation)), small_system()) < 1e-11);
+    CHECK(furthest_apart(after(0, simulation), small_system()) < 1e-11);
 }
 
 TEST_CASE("wisdom-holman is of second order with forces and softening") {
@@ -106,7 +106,7 @@ TEST_CASE("wisdom-holman takes its kicks from the tree") {
     options.summation = nbody::Summation::tree;
     auto simulation = start(small_system(), options);
     CHECK(simulation.operation() == "nbody.tree_accelerations");
-    CHECK(furthest_apart(after(2, std::move(simulation)), direct) < 1e-6);
+    CHECK(furthest_apart(after(2, simulation), direct) < 1e-6);
 }
 
 TEST_CASE("with no dominant mass wisdom-holman warns, and is of second order") {
@@ -173,13 +173,13 @@ TEST_CASE("wisdom-holman goes on bit for bit after a look, a failure or a save")
     }
     simulation.advance_to(3.333);
     nbody::Simulation resumed(simulation.save(), default_host(), options.forces);
-    CHECK(furthest_apart(after(7, std::move(resumed)), expected) == 0);
+    CHECK(furthest_apart(after(7, resumed), expected) == 0);
 
     auto damaged = simulation.save();
     damaged.items["stepper.levels"] = Tensor::from<Index>({1, 1, 0, 1, 9, 2}, {6});
     CHECK_THROWS_WITH(nbody::Simulation(damaged, default_host(), options.forces),
                       Catch::Contains("order of the orbits"));
-    CHECK(furthest_apart(after(7, std::move(simulation)), expected) == 0);
+    CHECK(furthest_apart(after(7, simulation), expected) == 0);
 }
 
 TEST_CASE("many test particles move as each does alone, on any number of threads") {
@@ -210,8 +210,9 @@ TEST_CASE("wisdom-holman gives the same orbits on a device") {
         auto simulation = start(small_system(), by_map(0.1), dtype, device);
         simulation.advance_steps(10);
         const double limit = dtype == f32 ? 2e-5 : 1e-13;
-        CHECK(furthest_apart(after(2.02, {simulation.save(), default_host()}), expected) < limit);
-        CHECK(furthest_apart(after(2.02, std::move(simulation)), expected) < limit);
+        CHECK(furthest_apart(after(2.02, nbody::Simulation(simulation.save(), default_host())),
+                             expected) < limit);
+        CHECK(furthest_apart(after(2.02, simulation), expected) < limit);
     }
 }
 
