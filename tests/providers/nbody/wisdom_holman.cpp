@@ -55,7 +55,7 @@ TEST_CASE("the outer planets keep their energy, four times better at half the st
         return worst;
     };
     const double error = worst_at(53);
-    // Without the corrector it would be 3e-7.
+    // The corrector leaves only terms in the square of the masses.
     CHECK(error < 1e-9);
     CHECK(worst_at(106) / error == Approx(4).epsilon(0.05));
     CHECK(error / worst_at(26.5) == Approx(4).epsilon(0.05));
