@@ -8,6 +8,7 @@
 #include <bit>
 #include <numeric>
 
+// NOLINTBEGIN(performance-unnecessary-value-param): on the host they are pointers and numbers
 namespace quern::nbody::integrators {
 
 /// Time within a step counts in ticks, which are the steps of this level. In f32, the jerk of a
@@ -139,3 +140,4 @@ private:
 };
 
 } // namespace quern::nbody::integrators
+// NOLINTEND(performance-unnecessary-value-param)

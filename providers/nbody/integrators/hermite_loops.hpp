@@ -4,6 +4,7 @@
 
 #include "nbody/integrators/block_order.hpp"
 
+// NOLINTBEGIN(performance-unnecessary-value-param): on the host they are pointers and numbers
 namespace quern::nbody::integrators::hermite {
 
 /// How long ago a body on that level took its last step.
@@ -87,3 +88,4 @@ inline constexpr auto scales = [](auto i, auto v, auto a, auto x) {
 };
 
 } // namespace quern::nbody::integrators::hermite
+// NOLINTEND(performance-unnecessary-value-param)

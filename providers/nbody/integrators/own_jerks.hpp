@@ -3,6 +3,7 @@
 #include "nbody/integrators/hermite_loops.hpp"
 #include "nbody/integrators/jerk_sum.hpp"
 
+// NOLINTBEGIN(performance-unnecessary-value-param): on the host they are pointers and numbers
 namespace quern::nbody::integrators {
 
 /// Where each body ended its last Hermite step.
@@ -110,3 +111,4 @@ private:
 };
 
 } // namespace quern::nbody::integrators
+// NOLINTEND(performance-unnecessary-value-param)

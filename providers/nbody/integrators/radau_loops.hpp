@@ -5,6 +5,7 @@
 #include "nbody/integrators/radau_rule.hpp"
 #include "nbody/integrators/words.hpp"
 
+// NOLINTBEGIN(performance-unnecessary-value-param): on the host they are pointers and numbers
 namespace quern::nbody::integrators::radau {
 
 template <class Terms, class I, class Size>
@@ -149,3 +150,4 @@ inline constexpr auto judge = [](auto i, auto size, auto haste, auto x, auto a, 
 };
 
 } // namespace quern::nbody::integrators::radau
+// NOLINTEND(performance-unnecessary-value-param)

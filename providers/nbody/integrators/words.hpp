@@ -116,7 +116,8 @@ template <class Rows, class I> auto row(const Rows& rows, const I& i) {
     return Triple{value(rows[3 * i]), value(rows[3 * i + 1]), value(rows[3 * i + 2])};
 }
 // NOLINTNEXTLINE(performance-unnecessary-value-param): a copy cannot alias the rows
-template <class Rows, class I, class S> void set_row(const Rows& rows, const I& i, Triple<S> a) {
+template <class Rows, class I, class S>
+void set_row(const Rows& rows, const I& i, const Triple<S>& a) {
     rows[3 * i] = a.x;
     rows[3 * i + 1] = a.y;
     rows[3 * i + 2] = a.z;

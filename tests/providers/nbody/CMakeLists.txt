@@ -1,7 +1,10 @@
 quern_add_kernel_tests(nbody
+  adaptive.cpp
   elements.cpp
   gravity.cpp
+  hermite.cpp
   kepler.cpp
+  radau.cpp
   setups.cpp
   simulation_actions.cpp
   simulation_events.cpp
