@@ -89,8 +89,9 @@ private:
             sizes.push_back(divide_up(sizes.back(), path_tree_fan));
             offsets.push_back(offsets.back() + 2 * sizes.back());
         }
-        corners_.emplace(call_.device(), offsets.back() * path_width * sizeof(T));
-        firsts_.emplace(call_.device(), offsets.back() * sizeof(std::int32_t));
+        corners_ =
+            std::make_unique<Scratch>(call_.device(), offsets.back() * path_width * sizeof(T));
+        firsts_ = std::make_unique<Scratch>(call_.device(), offsets.back() * sizeof(std::int32_t));
         for (std::size_t level = 0; level < sizes.size(); ++level)
             launch_on_paths(kernels_.build, sizes[level], order, offsets[level > 0 ? level - 1 : 0],
                             offsets[level], sizes[level], *corners_, *firsts_);
@@ -116,7 +117,7 @@ private:
             if (constexpr Index limit = Index{1} << 31; room > limit)
                 throw InvalidArgument("there are too many close pairs: set `most` below {}",
                                       limit / 4);
-            keys_.emplace(call_.device(), room * sizeof(Index));
+            keys_ = std::make_unique<Scratch>(call_.device(), room * sizeof(Index));
             if (const Index found = find(count_); found <= room) return found;
         }
         // A body begins fewer pairs than there are bodies, so some end gives a number that fits.
@@ -133,9 +134,9 @@ private:
     const ClosePairKernels<T>& kernels_;
     Index count_;
     Index most_;
-    std::optional<Scratch> corners_;
-    std::optional<Scratch> firsts_;
-    std::optional<Scratch> keys_;
+    std::unique_ptr<Scratch> corners_;
+    std::unique_ptr<Scratch> firsts_;
+    std::unique_ptr<Scratch> keys_;
 };
 
 inline std::unique_ptr<Plan> plan_close_pairs(const Request& request, KernelShelf& shelf) {

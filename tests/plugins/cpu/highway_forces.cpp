@@ -93,6 +93,7 @@ TEST_CASE("bodies at every power of two make no tree too deep for the stack") {
     SKIP_UNLESS_BUILT("highway");
     const auto cpu = cpu_with("highway", 2);
     std::vector<double> coordinates;
+    coordinates.reserve(3000);
     for (int k = 0; k < 3 * 1000; ++k) coordinates.push_back(std::ldexp(1.0, k / 3 - 500));
     const auto places = Tensor::from(coordinates, {1000, 3}, cpu);
     const auto reaches = full({1000}, 0x1p-490, f64, cpu);
