@@ -62,7 +62,8 @@ def test_the_flag_beats_the_environment(quern):
 
 
 def test_pins_reach_the_main_operation_and_named_ones(quern):
-    report = quern.json(SMALL_JOB, "--provider=reference", "--provider=dense.axpy=reference")
+    pins = ["--provider=reference", "--provider=dense.axpy=reference"]
+    report = quern.json(SMALL_JOB, "--force=-v", *pins)
     assert report["provider"] == report["providers"]["dense.axpy"] == "reference"
     assert (report["precision"], report["ranks"]) == ("f64", 1)
 

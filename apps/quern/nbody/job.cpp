@@ -162,6 +162,7 @@ nbody::Simulation Job::start(bool is_last) {
     if (is_last) {
         file_.bodies = {};
         resumed_.reset();
+        session_.runtime().host().trim_pool();
     }
     return simulation;
 }

@@ -22,6 +22,11 @@
 #include <quern/fft/windows.hpp>
 #include <quern/invoke.hpp>
 #include <quern/nbody.hpp>
+#include <quern/nbody/close_pairs.hpp>
+#include <quern/nbody/elements.hpp>
+#include <quern/nbody/simulation.hpp>
+#include <quern/nbody/time_step.hpp>
+#include <quern/nbody/units.hpp>
 #include <quern/runtime.hpp>
 #include <quern/sparse.hpp>
 #include <quern/tensor.hpp>

@@ -63,9 +63,12 @@ private:
     }
 
     void add(const char* name, Array<T>& to, double factor, const Array<T>& rate) const {
+        // NOLINTBEGIN(performance-unnecessary-value-param): on the host they are pointers and
+        // numbers
         space_.each(
             {name, to.size()}, [](auto i, auto y, auto x, auto h) { y[i] = y[i] + h * x[i]; },
             writes(to), rate, factor);
+        // NOLINTEND(performance-unnecessary-value-param)
     }
 
     void find_forces(double time, const Control& control) {

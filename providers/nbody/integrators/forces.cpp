@@ -38,7 +38,7 @@ Forces::Forces(const Tensor& masses, const SimulationOptions& options, Pins pins
     const auto sources = static_cast<double>(source_count_);
     const auto has_mass = [this](Index i) { return host_masses_[i] != 0; };
     is_plain_ = device.is_host() && !is_tree_ && n * std::max(sources, 1.0) <= most_plain_pairs &&
-                !is_watched(device.runtime());
+                pins_.empty() && !is_watched(device.runtime());
     pairs_ = n * n;
     if (is_plain_) {
         order_.resize(count_);

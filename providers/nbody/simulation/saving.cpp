@@ -128,7 +128,10 @@ integrators::Pins saved_pins(const SavedState& state, const Device& device) {
         if (!name.starts_with(pin_prefix)) continue;
         const auto operation = name.substr(pin_prefix.size());
         const auto& pin = state.get<std::string>(name);
-        if (can_serve(operation, pin, state.get<Tensor>("positions"), device))
+        const auto wanted = device.runtime().pinned(operation);
+        if (!wanted.empty() && wanted != pin && !pin.starts_with(wanted + ':'))
+            note(message("with {} by {} rather than {}", operation, pin, wanted));
+        else if (can_serve(operation, pin, state.get<Tensor>("positions"), device))
             pins[operation] = pin;
         else
             note(message("with {} by {}, which is not to be had here", operation, pin));

@@ -2,6 +2,8 @@
 
 #include "nbody/simulation/choices.hpp"
 
+#include <set>
+
 namespace quern::nbody::simulation {
 namespace {
 
@@ -33,6 +35,19 @@ bool would_merge(const Finding& finding, const SimulationOptions& options) {
 
 bool would_remove(const Finding& finding, const SimulationOptions& options) {
     return finding.event.kind == Event::Kind::escape && options.escapes.action == OnEscape::remove;
+}
+
+/// How well the step would have followed two bodies through each other is of no interest.
+void drop_passages_that_end_in_contact(std::vector<Finding>& findings,
+                                       const SimulationOptions& options) {
+    std::set<std::pair<Index, Index>> pairs;
+    for (const auto& finding : findings)
+        if (finding.event.kind == Event::Kind::collision || would_merge(finding, options))
+            pairs.emplace(finding.event.first, finding.event.second);
+    std::erase_if(findings, [&](const Finding& finding) {
+        const auto& event = finding.event;
+        return event.kind == Event::Kind::unresolved && pairs.contains({event.first, event.second});
+    });
 }
 
 /// By the time of entry. Ties go by the ids, whichever search found them.
@@ -196,6 +211,7 @@ void Track::enter_excused() {
 }
 
 void Track::act_on_findings(const SimulationOptions& options) {
+    drop_passages_that_end_in_contact(findings_, options);
     const auto is_reported = [&](const Finding& finding) {
         return !would_merge(finding, options) && !would_remove(finding, options);
     };

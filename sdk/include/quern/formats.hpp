@@ -1,10 +1,11 @@
-// Files of arrays, matrices, tables, images, audio, series and bodies. Link quern::formats. A
-// faulty file is a FileError.
+// Files of arrays, matrices, tables, images, audio, series and bodies, and checkpoints. Link
+// quern::formats. A faulty file is a FileError.
 #pragma once
 
 #include <quern/formats/array.hpp>
 #include <quern/formats/audio.hpp>
 #include <quern/formats/bodies.hpp>
+#include <quern/formats/checkpoint.hpp>
 #include <quern/formats/image.hpp>
 #include <quern/formats/npy.hpp>
 #include <quern/formats/npz.hpp>
@@ -12,6 +13,7 @@
 #include <quern/formats/output_file.hpp>
 #include <quern/formats/saving.hpp>
 #include <quern/formats/series.hpp>
+#include <quern/formats/snapshots.hpp>
 #include <quern/formats/sparse.hpp>
 #include <quern/formats/table.hpp>
 #include <quern/formats/table_writer.hpp>

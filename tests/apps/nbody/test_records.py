@@ -28,7 +28,8 @@ def test_snapshots_are_the_bodies_at_their_times(quern):
     start = given(PLANETS)
     quern("nbody in.csv --time -0.9 --every 0.3 --snapshots out/s.csv --log log.csv")
     assert_allclose(table("out/s_index.csv")["time"], [0, -0.3, -0.6, -0.9])
-    assert_allclose(numbers("out/s_000002.csv"), by_scipy(start, -0.6), rtol=0, atol=1e-12)
+    third = np.loadtxt("out/s_000002.csv", delimiter=",", skiprows=1, usecols=range(2, 9))
+    assert_allclose(third, by_scipy(start, -0.6), rtol=0, atol=1e-12)
     log = table("log.csv")
     m, x, v = start[:, :1], start[:, 1:4], start[:, 4:]
     assert_allclose(log["kinetic"][0], (m * v * v).sum() / 2)

@@ -50,6 +50,14 @@ def test_a_checkpoint_needs_nothing_else_and_may_lie_between_steps(quern):
     assert contents("out.csv") == contents("whole.csv")
 
 
+def test_a_resumed_run_keeps_its_provider_unless_another_is_pinned(quern):
+    given(PLANETS)
+    quern("nbody in.csv --dt 0.01 --steps 3 --provider reference --checkpoint c")
+    assert quern.json("nbody --resume c --steps 6")["provider"] == "reference"
+    assert quern.json("nbody --resume c --steps 6 --provider portable")["provider"] == "portable"
+    assert "within rounding" in quern.stderr
+
+
 def test_another_device_goes_on_within_rounding(quern):
     quern.require_device("opencl")
     given(PLANETS)

@@ -15,9 +15,9 @@ template <class Space> std::array<double, 2> lengths_in(const Space& space, cons
     nbody::integrators::Array<float> lengths({n}, space.device());
     space.each(
         {"lengths", n, 20},
-        [](auto i, auto out, auto in, auto scale, auto turns) {
+        [](const auto& i, const auto& out, const auto& in, const auto& scale, const auto& turns) {
             auto sum = variable(row(in, i));
-            count_up(1, turns, [&](auto /*turn*/) { sum.assign(sum + row(in, i)); });
+            count_up(1, turns, [&](const auto& /*turn*/) { sum.assign(sum + row(in, i)); });
             const auto square = dot(scale * sum, scale * sum);
             auto root = variable_beside(i, 1.0F);
             repeat_while([&] { return abs(root * root - square) > 1e-6F * square; },
@@ -25,7 +25,7 @@ template <class Space> std::array<double, 2> lengths_in(const Space& space, cons
             when(square > 0, [&] { out[i] = root; });
         },
         writes(lengths), x, 0.25, Index{4});
-    const auto each = [](auto i, auto in) { return std::array{value(in[i])}; };
+    const auto each = [](const auto& i, const auto& in) { return std::array{value(in[i])}; };
     return {space.template reduce<1>({"sum", n, 20}, Sum{}, each, lengths)[0],
             space.template reduce<1>({"largest", n}, Largest{}, each, lengths)[0]};
 }
