@@ -19,13 +19,11 @@ quern_domain_part(nbody_integrators -O2
   integrators/composition.cpp
   integrators/forces.cpp
   integrators/stepper.cpp)
-target_compile_options(quern_nbody_integrators PRIVATE -fno-math-errno)
-quern_domain_part(nbody_radau -O3
+quern_domain_part(nbody_adaptive -O3
   integrators/breakdown.cpp
-  integrators/hermite.cpp
-  integrators/jerk_sum.cpp
-  integrators/radau.cpp)
-target_compile_options(quern_nbody_radau PRIVATE -fno-math-errno)
+  integrators/hermite/hermite.cpp
+  integrators/hermite/jerk_sum.cpp
+  integrators/radau/radau.cpp)
 quern_domain_part(nbody_trees -O2
   operations/tree_cases.cpp
   operations/tree_errors.cpp
@@ -36,11 +34,9 @@ quern_domain_part(nbody_setups -O1
   generators/galaxy_model.cpp
   units.cpp)
 quern_domain_part(nbody_wisdom_holman -O2
-  integrators/hierarchy.cpp
-  integrators/kepler_rows.cpp
-  integrators/wisdom_holman.cpp)
-# Without errno a square root is one instruction, also on a vector.
-target_compile_options(quern_nbody_wisdom_holman PRIVATE -fno-math-errno)
+  integrators/wisdom_holman/hierarchy.cpp
+  integrators/wisdom_holman/kepler_rows.cpp
+  integrators/wisdom_holman/wisdom_holman.cpp)
 quern_domain_part(nbody_simulation -O2
   simulation/checks.cpp
   simulation/choices.cpp
@@ -54,4 +50,8 @@ quern_domain_part(nbody_simulation -O2
   simulation/sentry.cpp
   simulation/simulation.cpp
   simulation/track.cpp)
-target_compile_options(quern_nbody_simulation PRIVATE -fno-math-errno)
+
+# Without errno a square root is one instruction, also on a vector.
+foreach(part integrators adaptive wisdom_holman simulation)
+  target_compile_options(quern_nbody_${part} PRIVATE -fno-math-errno)
+endforeach()

@@ -1,9 +1,9 @@
 // nbody.accelerations and nbody.potentials. A body does not act on itself, nor, without softening,
 // on one at the same point. Providers may assume that a distance squared, and a mass over a
 // distance cubed, stay within the data type's range. The distance cubed need not.
+#include "nbody/reference/direct_sums.hpp"
 #include "nbody/operations/input_checks.hpp"
 #include "nbody/operations/operations.hpp"
-#include "nbody/reference/reference.hpp"
 
 namespace quern::nbody {
 namespace {

@@ -1,4 +1,4 @@
-#include "nbody/reference/reference.hpp"
+#include "nbody/reference/direct_sums.hpp"
 
 namespace quern::nbody {
 namespace {

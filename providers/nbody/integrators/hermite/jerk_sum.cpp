@@ -1,7 +1,7 @@
-#include "nbody/integrators/jerk_sum.hpp"
+#include "nbody/integrators/hermite/jerk_sum.hpp"
 
 #include "nbody/arguments.hpp"
-#include "nbody/integrators/block_order.hpp"
+#include "nbody/integrators/hermite/block_order.hpp"
 
 namespace quern::nbody::integrators {
 

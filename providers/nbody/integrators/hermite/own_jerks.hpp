@@ -1,7 +1,7 @@
 #pragma once
 
-#include "nbody/integrators/hermite_loops.hpp"
-#include "nbody/integrators/jerk_sum.hpp"
+#include "nbody/integrators/hermite/jerk_sum.hpp"
+#include "nbody/integrators/hermite/loops.hpp"
 
 // NOLINTBEGIN(performance-unnecessary-value-param): on the host they are pointers and numbers
 namespace quern::nbody::integrators {

@@ -2,7 +2,7 @@
 // `bodies[p]`; its state is in that body's rows, and what is found for it in the rows p.
 #pragma once
 
-#include "nbody/integrators/block_order.hpp"
+#include "nbody/integrators/hermite/block_order.hpp"
 
 // NOLINTBEGIN(performance-unnecessary-value-param): on the host they are pointers and numbers
 namespace quern::nbody::integrators::hermite {

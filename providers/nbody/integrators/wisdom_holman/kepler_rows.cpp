@@ -1,6 +1,6 @@
 // A solve is one long chain of dependent operations. So the bodies go through it in vectors, and a
 // stage at a time, which lets the processor work on several chains at once.
-#include "nbody/integrators/kepler_drift.hpp"
+#include "nbody/integrators/wisdom_holman/kepler_drift.hpp"
 
 namespace quern::nbody::integrators::kepler {
 namespace {

@@ -1,6 +1,6 @@
 // The fourth-order Hermite scheme with block time steps: Makino and Aarseth (1992), PASJ 44, 141.
 #include "nbody/integrators/breakdown.hpp"
-#include "nbody/integrators/own_jerks.hpp"
+#include "nbody/integrators/hermite/own_jerks.hpp"
 #include "nbody/integrators/stepper.hpp"
 
 namespace quern::nbody::integrators {

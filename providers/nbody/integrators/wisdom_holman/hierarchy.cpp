@@ -1,4 +1,4 @@
-#include "nbody/integrators/hierarchy.hpp"
+#include "nbody/integrators/wisdom_holman/hierarchy.hpp"
 
 #include <quern/nbody/elements.hpp>
 

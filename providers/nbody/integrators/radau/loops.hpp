@@ -2,7 +2,7 @@
 // coordinates, term by term, and `a` is the acceleration at the start.
 #pragma once
 
-#include "nbody/integrators/radau_rule.hpp"
+#include "nbody/integrators/radau/rule.hpp"
 #include "nbody/integrators/words.hpp"
 
 // NOLINTBEGIN(performance-unnecessary-value-param): on the host they are pointers and numbers

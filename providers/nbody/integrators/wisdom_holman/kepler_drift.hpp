@@ -1,7 +1,7 @@
 // Moves a body along its conic, whatever the eccentricity and the time. Every loop is bounded.
 #pragma once
 
-#include "nbody/integrators/kepler_equation.hpp"
+#include "nbody/integrators/wisdom_holman/kepler_equation.hpp"
 
 #include <limits>
 #include <numbers>

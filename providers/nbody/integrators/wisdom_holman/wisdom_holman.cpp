@@ -1,6 +1,6 @@
 // Drift along conics, kick by all else: Wisdom and Holman (1991), Astronomical Journal 102, 1528,
 // arranged as by Rein and Tamayo (2015), MNRAS 452, 376.
-#include "nbody/integrators/jacobi.hpp"
+#include "nbody/integrators/wisdom_holman/jacobi.hpp"
 
 namespace quern::nbody::integrators {
 namespace {

@@ -1,7 +1,7 @@
 // Gauss-Radau collocation of order 15: Everhart (1985), IAU Colloquium 83, 185, with the
 // compensated sums of Rein and Spiegel (2015), MNRAS 446, 1424.
 #include "nbody/integrators/breakdown.hpp"
-#include "nbody/integrators/radau_loops.hpp"
+#include "nbody/integrators/radau/loops.hpp"
 #include "nbody/integrators/space.hpp"
 #include "nbody/integrators/stepper.hpp"
 

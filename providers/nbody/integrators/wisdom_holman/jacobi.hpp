@@ -2,9 +2,9 @@
 // the links inside its orbit, and the central body's row holds the centre of mass of all.
 #pragma once
 
-#include "nbody/integrators/hierarchy.hpp"
-#include "nbody/integrators/kepler_drift.hpp"
 #include "nbody/integrators/space.hpp"
+#include "nbody/integrators/wisdom_holman/hierarchy.hpp"
+#include "nbody/integrators/wisdom_holman/kepler_drift.hpp"
 
 namespace quern::nbody::integrators {
 
