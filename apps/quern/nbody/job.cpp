@@ -81,8 +81,8 @@ double Job::settle_on_operation() {
         const auto trial = start(false);
         options_ = trial.options();
         std::string operation(trial.operation());
-        if (operation.empty()) operation = "nbody.accelerations";
-        if (options_.integrator == nbody::Integrator::hermite) operation = "nbody.jerks";
+        const bool needs_jerks = options_.integrator == nbody::Integrator::hermite;
+        if (operation.empty()) operation = needs_jerks ? "nbody.jerks" : "nbody.accelerations";
         if (operation == operation_) return options_.dt;
         operation_ = session_.main_operation(operation).name;
         if (session_.pinned_provider().empty()) return options_.dt;

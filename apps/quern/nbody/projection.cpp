@@ -8,9 +8,9 @@ namespace {
 using nbody::Vector;
 using Moments = std::array<Vector, 3>;
 
-double inner(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
-Vector crossed(const Vector& a, const Vector& b) {
+Vector cross(const Vector& a, const Vector& b) {
     return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }
 
@@ -21,7 +21,7 @@ Vector unit_along(const Vector& v) {
 }
 
 Vector product(const Moments& moments, const Vector& v) {
-    return {inner(moments[0], v), inner(moments[1], v), inner(moments[2], v)};
+    return {dot(moments[0], v), dot(moments[1], v), dot(moments[2], v)};
 }
 
 /// The eigenvector of the least eigenvalue, by powers of 1 - moments.
@@ -45,16 +45,16 @@ Projection Projection::fitted_to(std::span<const Vector> directions) {
                 unit[i / 3] * unit[i % 3] / static_cast<double>(directions.size());
     }
     const auto normal = thinnest_direction(moments);
-    const double enough = 1.6 * inner(normal, product(moments, normal)) + 0.01;
+    const double enough = 1.6 * dot(normal, product(moments, normal)) + 0.01;
     if (moments[2][2] <= enough) return {};
     if (moments[1][1] <= enough) return {{{{1, 0, 0}, {0, 0, 1}}}};
     if (moments[0][0] <= enough) return {{{{0, 1, 0}, {0, 0, 1}}}};
-    const auto upwards = unit_along(crossed(normal, {1, 0, 0}));
-    return {{crossed(upwards, normal), upwards}};
+    const auto upwards = unit_along(cross(normal, {1, 0, 0}));
+    return {{cross(upwards, normal), upwards}};
 }
 
 std::array<double, 2> Projection::of(const Vector& vector) const {
-    return {inner(axes[0], vector), inner(axes[1], vector)};
+    return {dot(axes[0], vector), dot(axes[1], vector)};
 }
 
 std::string Projection::axis_name(std::size_t which) const {
@@ -64,7 +64,7 @@ std::string Projection::axis_name(std::size_t which) const {
 
 std::string Projection::tilt() const {
     if (std::ranges::count(axes[0], 0) == 2 && std::ranges::count(axes[1], 0) == 2) return {};
-    const double angle = std::acos(std::min(crossed(axes[0], axes[1])[2], 1.0));
+    const double angle = std::acos(std::min(cross(axes[0], axes[1])[2], 1.0));
     return message("tilted by {}° from the xy plane", std::lround(angle * 180 / std::numbers::pi));
 }
 

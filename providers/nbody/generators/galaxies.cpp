@@ -1,4 +1,5 @@
 #include "nbody/generators/galaxy_model.hpp"
+#include "nbody/vectors.hpp"
 
 #include <quern/nbody/elements.hpp>
 #include <quern/nbody/generators.hpp>
@@ -20,23 +21,17 @@ std::vector<Body> room_for_galaxies(Index count) {
     }
 }
 
-void shift_all(std::span<Body> bodies, const Body& by, double factor) {
-    for (auto& body : bodies)
-        for (std::size_t axis = 0; axis < 3; ++axis) {
-            body.position[axis] += factor * by.position[axis];
-            body.velocity[axis] += factor * by.velocity[axis];
-        }
-}
-
 /// Makes the mass 1, and puts its centre at rest at the origin.
 void normalise_galaxy(std::span<Body> bodies) {
     Body centre;
     for (const auto& body : bodies) {
         centre.mass += body.mass;
-        shift_all({&centre, 1}, body, body.mass);
+        centre = shifted(centre, body.mass, body);
     }
-    shift_all(bodies, centre, -1 / centre.mass);
-    for (auto& body : bodies) body.mass /= centre.mass;
+    for (auto& body : bodies) {
+        body = shifted(body, -1 / centre.mass, centre);
+        body.mass /= centre.mass;
+    }
 }
 
 void sample_galaxy(std::span<Body> bodies, const GalaxyModel& model, std::mt19937_64& engine) {
@@ -51,7 +46,7 @@ void sample_galaxy(std::span<Body> bodies, const GalaxyModel& model, std::mt1993
         if (i % 2 == 0)
             in_halo[i] = model.halo_body(engine);
         else
-            shift_all(in_halo.subspan(i, 1), in_halo[i - 1], -1);
+            in_halo[i] = shifted(in_halo[i], -1, in_halo[i - 1]);
         in_halo[i].mass = (1 - GalaxyModel::disc_mass) / static_cast<double>(in_halo.size());
     }
     normalise_galaxy(bodies);
@@ -121,7 +116,8 @@ Bodies two_galaxies(Index count, std::uint64_t seed, const Device& device) {
         }
         turn_all(galaxy, 1, inclination * degree);
         turn_all(galaxy, 0, node * degree);
-        shift_all(galaxy, encounter_orbit(), side / 2);
+        const auto orbit = encounter_orbit();
+        for (auto& body : galaxy) body = shifted(body, side / 2, orbit);
     };
     const auto first = std::span(bodies).first((bodies.size() + 1) / 2);
     // Both turn with the orbit, which draws out long tails (Toomre and Toomre 1972, ApJ 178, 623).

@@ -1,5 +1,7 @@
 #include "nbody/generators/galaxy_model.hpp"
 
+#include "nbody/vectors.hpp"
+
 namespace quern::nbody {
 namespace {
 
@@ -180,7 +182,7 @@ Body GalaxyModel::halo_body(std::mt19937_64& engine) const {
     auto& v = body.velocity;
     do {
         for (auto& component : v) component = dispersion * gaussian(engine);
-    } while (std::hypot(v[0], v[1], v[2]) > 0.95 * profile_at(escape_speed_, radius));
+    } while (safe_length(v) > 0.95 * profile_at(escape_speed_, radius));
     return body;
 }
 

@@ -1,6 +1,6 @@
 #include "nbody/integrators/breakdown.hpp"
 
-#include <cmath>
+#include "nbody/vectors.hpp"
 
 namespace quern::nbody::integrators {
 namespace {
@@ -10,8 +10,6 @@ Vector between(const std::vector<double>& rows, Index from, Index to) {
             rows[3 * to + 2] - rows[3 * from + 2]};
 }
 
-double length_of(const Vector& d) { return std::hypot(d[0], d[1], d[2]); }
-
 } // namespace
 
 void Suspect::require_apart(double resolution, double shortest_step) const {
@@ -20,13 +18,13 @@ void Suspect::require_apart(double resolution, double shortest_step) const {
     const auto x = positions.to_vector<double>();
     const auto v = velocities.to_vector<double>();
     const auto low = remainders ? remainders->to_vector<double>() : std::vector<double>(x.size());
-    const double blur = resolution * length_of({x[3 * body], x[3 * body + 1], x[3 * body + 2]});
+    const double blur = resolution * safe_length({x[3 * body], x[3 * body + 1], x[3 * body + 2]});
     for (Index other = 0; other < forces.count(); ++other) {
         if (other == body || G * masses[other] == 0) continue;
         auto d = between(x, body, other);
         for (Index axis = 0; axis < 3; ++axis) d[axis] += between(low, body, other)[axis];
-        const double distance = length_of(d);
-        const double speed = length_of(between(v, body, other));
+        const double distance = safe_length(d);
+        const double speed = safe_length(between(v, body, other));
         if (distance == 0 && speed == 0) continue;
         const double reach = std::hypot(distance, softening);
         const double fall = std::sqrt(std::abs(G * (masses[body] + masses[other])) / reach);

@@ -2,6 +2,7 @@
 
 #include "nbody/arguments.hpp"
 #include "nbody/integrators/plain_sum.hpp"
+#include "nbody/masses.hpp"
 
 #include <quern/dense.hpp>
 #include <quern/tensor/indexing.hpp>
@@ -29,27 +30,23 @@ std::span<Vector> as_vectors(const Tensor& rows) {
 
 Forces::Forces(const Tensor& masses, const SimulationOptions& options, Pins pins)
     : masses_(masses), host_masses_(masses.to_vector<double>()), count_(masses.size()),
-      source_count_(count_ - std::ranges::count(host_masses_, 0.0)), gravity_(options.gravity),
+      source_count_(count_with_mass(host_masses_)), gravity_(options.gravity),
       is_tree_(options.summation == Summation::tree), opening_angle_(options.opening_angle),
       own_(options.forces), uses_velocity_(std::ranges::any_of(own_, &Force::depends_on_velocity)),
       needs_jerks_(options.integrator == Integrator::hermite), pins_(std::move(pins)) {
     const auto& device = masses.device();
     const auto n = static_cast<double>(count_);
     const auto sources = static_cast<double>(source_count_);
-    const auto has_mass = [this](Index i) { return host_masses_[i] != 0; };
     is_plain_ = device.is_host() && !is_tree_ && n * std::max(sources, 1.0) <= most_plain_pairs &&
                 pins_.empty() && !is_watched(device.runtime());
     pairs_ = n * n;
     if (is_plain_) {
         order_.resize(count_);
         std::iota(order_.begin(), order_.end(), 0);
-        std::ranges::stable_partition(order_, has_mass);
+        std::ranges::stable_partition(order_, [this](Index i) { return host_masses_[i] != 0; });
         for (const double mass : host_masses_) pulls_.push_back(gravity_.G * mass);
     } else if (!is_tree_ && 2 * source_count_ < count_) {
-        std::vector<Index> indices;
-        for (Index i = 0; i < count_; ++i)
-            if (has_mass(i)) indices.push_back(i);
-        source_indices_ = Tensor::from(indices, {source_count_}, device);
+        source_indices_ = Tensor::from(rows_with_mass(host_masses_), {source_count_}, device);
         source_masses_ = sources_of(masses).evaluate();
     }
 }

@@ -34,9 +34,8 @@ struct Advice {
     double dt = 0;
     /// Why it may not suit them, or empty.
     std::string warning{};
-    /// Where it takes the bodies to orbit one of them: that one, and each body's Hill radius.
+    /// The body that it takes the others to orbit, if any.
     Index centre = -1;
-    std::vector<double> hill_radii{};
 };
 
 class Stepper {

@@ -27,7 +27,7 @@ std::vector<TensorType> infer_close_pairs(const Request& request) {
 /// How far rounding may move a distance along the path.
 double path_tolerance(const RelativePath& path, DType dtype) {
     const double underflow = dtype == f32 ? 1e-18 : 1e-153;
-    return 16 * dtype.epsilon() * (vector_length(path.start) + vector_length(path.end)) + underflow;
+    return 16 * dtype.epsilon() * (length(path.start) + length(path.end)) + underflow;
 }
 
 using PairOfBodies = std::array<Index, 2>;

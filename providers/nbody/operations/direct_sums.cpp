@@ -15,14 +15,6 @@ Index checked_body_count(const Request& request) {
     return count;
 }
 
-bool holds_finite_numbers(Operand operand) {
-    return visit_real(operand.dtype(), [&]<class T>(T) {
-        for (Index i = 0; i < operand.size(); ++i)
-            if (!std::isfinite(operand.at<T>(i))) return false;
-        return true;
-    });
-}
-
 /// Each term may be off by 16 epsilon, and the roundings of the sum add up like a random walk.
 template <int Power>
 void bound_sums(const Request& request, const Call& call, std::size_t /*output*/,

@@ -1,9 +1,9 @@
 // What the contracts ask of their inputs. Each throws InvalidArgument.
 #pragma once
 
-#include <quern/request.hpp>
+#include "nbody/arguments.hpp"
 
-#include <cmath>
+#include <quern/request.hpp>
 
 namespace quern::nbody {
 
@@ -27,11 +27,8 @@ inline void check_row_each(Index count, Operand vectors, std::string_view name) 
 }
 
 inline void check_gravity_attributes(const Request& request) {
-    if (const auto g = request.attribute<double>("G"); !std::isfinite(g))
-        throw InvalidArgument("G must be finite, not {}", g);
-    if (const auto length = request.attribute<double>("softening");
-        !std::isfinite(length) || length < 0)
-        throw InvalidArgument("the softening must be finite and at least 0, not {}", length);
+    require_finite(request.attribute<double>("G"), "G");
+    require_size(request.attribute<double>("softening"), "the softening");
 }
 
 } // namespace quern::nbody

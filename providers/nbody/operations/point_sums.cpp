@@ -25,9 +25,7 @@ std::vector<TensorType> infer_point_sums(const Request& request) {
 void bound_point_sums(const Request& request, const Call& call, std::size_t output,
                       std::span<double> bounds) {
     for (std::size_t input = 0; input < call.input_count(); ++input) {
-        if (std::ranges::all_of(host_numbers(call.input(input)),
-                                [](double x) { return std::isfinite(x); }))
-            continue;
+        if (holds_finite_numbers(call.input(input))) continue;
         // A provider may multiply by 0 what the reference leaves out, and so give more NaNs.
         std::ranges::fill(bounds, std::numeric_limits<double>::infinity());
         return;
@@ -39,8 +37,7 @@ void bound_point_sums(const Request& request, const Call& call, std::size_t outp
         call, request.attribute<double>("softening"),
         [&](double& sum, const Attractor& body) {
             const double r = body.distance;
-            sum += std::abs(body.mass) / r / r *
-                   (output == 0 ? 1 : 4 * vector_length(body.velocity) / r);
+            sum += std::abs(body.mass) / r / r * (output == 0 ? 1 : 4 * length(body.velocity) / r);
         },
         [&](Index i, double sum) { std::ranges::fill(bounds.subspan(3 * i, 3), factor * sum); });
 }

@@ -74,8 +74,8 @@ private:
 
     void add(Sums& sums, const Vector& at, const PointMass& source) const {
         const auto& [x, mass] = source;
-        const Vector d{x[0] - at[0], x[1] - at[1], x[2] - at[2]};
-        const double r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + softening_ * softening_;
+        const auto d = x - at;
+        const double r2 = squared(d) + softening_ * softening_;
         if (r2 == 0) return;
         const double inverse = 1 / std::sqrt(r2);
         const double term = width_ == 3 ? mass * inverse * inverse : -mass * inverse;

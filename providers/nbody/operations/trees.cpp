@@ -12,6 +12,7 @@
 // - After a number that is not finite, the results may be anything.
 #include "nbody/operations/trees.hpp"
 
+#include "nbody/arguments.hpp"
 #include "nbody/operations/operations.hpp"
 #include "nbody/reference/trees.hpp"
 
@@ -32,10 +33,7 @@ Operation by_tree(Operation operation, std::string name, std::string summary) {
     operation.summary = std::move(summary);
     operation.attributes.emplace_back("theta", default_opening_angle);
     operation.infer = [direct = operation.infer](const Request& request) {
-        if (const auto theta = request.attribute<double>("theta");
-            !std::isfinite(theta) || theta < 0)
-            throw InvalidArgument("the opening angle theta must be finite and at least 0, not {}",
-                                  theta);
+        require_size(request.attribute<double>("theta"), "the opening angle theta");
         return direct(request);
     };
     operation.cases = [direct = operation.cases](DType dtype) {

@@ -1,4 +1,5 @@
 #include "nbody/orbits/conic.hpp"
+#include "nbody/vectors.hpp"
 
 #include <cmath>
 #include <limits>
@@ -11,21 +12,6 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 /// What rounding leaves of a number of order 1 that should be 0.
 constexpr double noise = 8 * std::numeric_limits<double>::epsilon();
-
-double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-double length(const Vector& a) { return std::hypot(a[0], a[1], a[2]); }
-Vector cross(const Vector& a, const Vector& b) {
-    return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
-/// Adds a multiple of the other's position and velocity.
-Body shifted(Body body, double factor, const Body& other) {
-    for (std::size_t k = 0; k < 3; ++k) {
-        body.position[k] += factor * other.position[k];
-        body.velocity[k] += factor * other.velocity[k];
-    }
-    return body;
-}
 
 Body centre_of_both(const Body& centre, const Body& body) {
     auto both = shifted(centre, body.mass / (centre.mass + body.mass), shifted(body, -1, centre));
@@ -103,7 +89,7 @@ Body motion_on(const Elements& elements, double mu) {
         .position = in_space(q - scale * versine, std::sqrt(scale) * std::sqrt(latus) * sine),
         .velocity =
             in_space(-std::sqrt(mu * scale) * sine / r, std::sqrt(mu * latus) * cosine / r)};
-    if (!std::isfinite(length(motion.position) + length(motion.velocity)))
+    if (!std::isfinite(safe_length(motion.position) + safe_length(motion.velocity)))
         throw InvalidArgument("the elements give a position or velocity too large to hold");
     return motion;
 }
@@ -122,12 +108,12 @@ double orient(Elements& elements, const Vector& x, Vector normal) {
 
 Elements orbit_of(const Body& motion, double mu, Anomaly kind) {
     const auto &x = motion.position, &v = motion.velocity;
-    const double r = length(x), outwards = dot(x, v);
+    const double r = safe_length(x), outwards = dot(x, v);
     if (!std::isfinite(r + dot(v, v)))
         throw InvalidArgument("a position or velocity is not finite");
     if (r == 0) throw InvalidArgument("a body at the same point as its primary has no orbit");
     const auto normal = cross(x, v);
-    const double h = length(normal), latus = h * h / mu;
+    const double h = safe_length(normal), latus = h * h / mu;
     const double e_cos = latus / r - 1, e_sin = h * outwards / (mu * r);
     const double binding = 2 - r * dot(v, v) / mu;
     const double inverse_axis = std::abs(binding) <= noise ? 0 : binding / r;
@@ -205,14 +191,13 @@ void check_elements(const Elements& elements) {
 
 Body body_from(const Elements& elements, double mass, const Body& primary, double G) {
     orbits::check_pull(primary.mass + mass, G);
-    return orbits::shifted({mass, primary.position, primary.velocity}, 1,
-                           orbits::motion_on(elements, G * (primary.mass + mass)));
+    return shifted({mass, primary.position, primary.velocity}, 1,
+                   orbits::motion_on(elements, G * (primary.mass + mass)));
 }
 
 Elements elements_of(const Body& body, const Body& primary, double G, Anomaly kind) {
     orbits::check_pull(primary.mass + body.mass, G);
-    return orbits::orbit_of(orbits::shifted(body, -1, primary), G * (primary.mass + body.mass),
-                            kind);
+    return orbits::orbit_of(shifted(body, -1, primary), G * (primary.mass + body.mass), kind);
 }
 
 double period(const Elements& elements, double mass, double G) {
@@ -234,7 +219,7 @@ std::vector<Elements> elements_of(std::span<const Body> bodies, Frame frame, dou
     std::vector<Elements> elements(bodies.size(), {.anomaly_kind = kind});
     if (bodies.size() < 2) return elements;
     orbits::for_each_orbit(bodies, frame, G, [&](std::size_t i, const Body& primary, double mu) {
-        elements[i] = orbits::orbit_of(orbits::shifted(bodies[i], -1, primary), mu, kind);
+        elements[i] = orbits::orbit_of(shifted(bodies[i], -1, primary), mu, kind);
     });
     return elements;
 }
@@ -251,13 +236,13 @@ std::vector<Body> on_orbits(std::span<const Body> bodies, std::span<const Elemen
     auto barycentre = bodies[central];
     orbits::for_each_orbit(placed, frame, G, [&](std::size_t i, const Body& primary, double mu) {
         const auto motion = orbits::motion_on(elements[i], mu);
-        const auto moved = is_barycentric ? motion : orbits::shifted(motion, 1, primary);
+        const auto moved = is_barycentric ? motion : shifted(motion, 1, primary);
         placed[i].position = moved.position;
         placed[i].velocity = moved.velocity;
-        barycentre = orbits::shifted(barycentre, bodies[i].mass / barycentre.mass, motion);
+        barycentre = shifted(barycentre, bodies[i].mass / barycentre.mass, motion);
     });
     for (std::size_t i = 0; i < placed.size() && is_barycentric; ++i)
-        if (i != central) placed[i] = orbits::shifted(placed[i], 1, barycentre);
+        if (i != central) placed[i] = shifted(placed[i], 1, barycentre);
     return placed;
 }
 

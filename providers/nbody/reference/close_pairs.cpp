@@ -3,25 +3,21 @@
 namespace quern::nbody {
 
 double RelativePath::distance_at(double fraction) const {
-    const auto way = vector_between(start, end);
-    return vector_length(
-        {start[0] + fraction * way[0], start[1] + fraction * way[1], start[2] + fraction * way[2]});
+    return length(start + fraction * (end - start));
 }
 
 double RelativePath::nearest_fraction() const {
-    const auto way = vector_between(start, end);
-    const double fraction = -scalar_product(start, way) / scalar_product(way, way);
+    const auto way = end - start;
+    const double fraction = -dot(start, way) / squared(way);
     return fraction > 0 ? std::min(fraction, 1.0) : 0;
 }
 
 StraightPaths::StraightPaths(const Call& call)
     : before_(host_vectors(call.input(0))), after_(host_vectors(call.input(1))),
       reaches_(host_numbers(call.input(2))), masses_(host_numbers(call.input(3))) {
-    const auto is_finite = [](double x) { return std::isfinite(x); };
     for (Index i = 0; i < count(); ++i)
-        is_valid_.push_back(reaches_[i] >= 0 && is_finite(reaches_[i]) &&
-                            std::ranges::all_of(before_[i], is_finite) &&
-                            std::ranges::all_of(after_[i], is_finite));
+        is_valid_.push_back(reaches_[i] >= 0 && std::isfinite(reaches_[i]) &&
+                            is_finite(before_[i]) && is_finite(after_[i]));
 }
 
 std::unique_ptr<Plan> reference_close_pairs(const Request& request) {

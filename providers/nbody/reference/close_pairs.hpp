@@ -26,8 +26,7 @@ public:
         return is_valid_[i] && is_valid_[j] && (masses_[i] != 0 || masses_[j] != 0);
     }
     RelativePath between(Index i, Index j) const {
-        return {vector_between(before_[i], before_[j]), vector_between(after_[i], after_[j]),
-                reaches_[i] + reaches_[j]};
+        return {before_[j] - before_[i], after_[j] - after_[i], reaches_[i] + reaches_[j]};
     }
 
 private:

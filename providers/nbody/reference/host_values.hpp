@@ -1,9 +1,8 @@
 #pragma once
 
-#include <quern/nbody/bodies.hpp>
-#include <quern/provider.hpp>
+#include "nbody/vectors.hpp"
 
-#include <cmath>
+#include <quern/provider.hpp>
 
 namespace quern::nbody {
 
@@ -24,20 +23,14 @@ inline std::vector<Vector> host_vectors(Operand operand) {
     return rows;
 }
 
+inline bool holds_finite_numbers(Operand operand) {
+    return std::ranges::all_of(host_numbers(operand), [](double x) { return std::isfinite(x); });
+}
+
 inline void store_number(Operand operand, Index position, double value) {
     visit_real(operand.dtype(),
                [&]<class T>(T) { operand.at<T>(position) = static_cast<T>(value); });
 }
-
-inline Vector vector_between(const Vector& from, const Vector& to) {
-    return {to[0] - from[0], to[1] - from[1], to[2] - from[2]};
-}
-
-inline double scalar_product(const Vector& a, const Vector& b) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-inline double vector_length(const Vector& a) { return std::sqrt(scalar_product(a, a)); }
 
 /// Calls `body(0)` to `body(count - 1)` on the pool, and reports progress. Each costs about `cost`
 /// pairs.

@@ -12,7 +12,7 @@ std::unique_ptr<Plan> reference_point_sums(const Request& request) {
             call, softening,
             [](Sums& sums, const Attractor& body) {
                 const auto& [mass, d, v, r] = body;
-                const double receding = scalar_product(d, v) / r;
+                const double receding = dot(d, v) / r;
                 for (Index axis = 0; axis < 3; ++axis) {
                     sums[0][axis] += mass / r / r * (d[axis] / r);
                     sums[1][axis] += mass / r / r * ((v[axis] - 3 * receding * (d[axis] / r)) / r);

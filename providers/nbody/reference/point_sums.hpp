@@ -29,9 +29,9 @@ void for_each_attractor(const Call& call, double softening, const Act& act, cons
     for_each_of(call, std::ssize(points), std::ssize(masses), [&](Index i) {
         Sum sum{};
         for (std::size_t j = 0; j < masses.size(); ++j) {
-            const auto d = vector_between(points[i], positions[j]);
-            const auto v = moves ? vector_between(point_velocities[i], velocities[j]) : Vector{};
-            const double r2 = scalar_product(d, d) + softening * softening;
+            const auto d = positions[j] - points[i];
+            const auto v = moves ? velocities[j] - point_velocities[i] : Vector{};
+            const double r2 = squared(d) + softening * softening;
             if (r2 != 0) act(sum, Attractor{masses[j], d, v, std::sqrt(r2)});
         }
         finish(i, sum);

@@ -7,9 +7,6 @@
 namespace quern::nbody {
 namespace {
 
-double inner(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-Vector from_to(const Vector& a, const Vector& b) { return {b[0] - a[0], b[1] - a[1], b[2] - a[2]}; }
-
 struct PlainCell {
     /// Its bodies, in the tree's order.
     Index first = 0;
@@ -31,17 +28,17 @@ struct Felt {
     /// The Taylor series of the softened potential, to second order. `d` points to the source.
     void add(const Vector& d, double softening, double mass,
              const std::array<Vector, 3>* spread = nullptr) {
-        const double r2 = inner(d, d) + softening * softening;
+        const double r2 = squared(d) + softening * softening;
         if (r2 == 0) return;
         const double r = std::sqrt(r2);
         const Vector u{d[0] / r, d[1] / r, d[2] / r};
         Vector su{};
         double trace = 0;
         for (int axis = 0; spread && axis < 3; ++axis) {
-            su[axis] = inner((*spread)[axis], u) / r2;
+            su[axis] = dot((*spread)[axis], u) / r2;
             trace += (*spread)[axis][axis] / r2;
         }
-        const double usu = inner(u, su);
+        const double usu = dot(u, su);
         potential -= mass / r * (1 + 1.5 * usu - 0.5 * trace);
         for (int axis = 0; axis < 3; ++axis)
             acceleration[axis] +=
@@ -69,9 +66,9 @@ public:
         for (std::vector<Index> pending{0}; !pending.empty();) {
             const auto& cell = cells_[pending.back()];
             pending.pop_back();
-            const auto d = from_to(here, cell.centre);
+            const auto d = cell.centre - here;
             const bool is_own = cell.first <= place && place < cell.last;
-            if (!is_own && inner(d, d) > cell.reach_squared) {
+            if (!is_own && squared(d) > cell.reach_squared) {
                 felt.add(d, softening, cell.mass, &cell.spread);
             } else if (cell.halves != 0) {
                 pending.push_back(cell.halves);
@@ -79,7 +76,7 @@ public:
             } else {
                 for (Index other = cell.first; other < cell.last; ++other)
                     if (other != place)
-                        felt.add(from_to(here, at(other).position), softening, at(other).mass);
+                        felt.add(at(other).position - here, softening, at(other).mass);
             }
         }
         return felt;
@@ -102,7 +99,7 @@ private:
             cell.mass += at(i).mass;
         }
         cell.centre = low;
-        const auto sides = from_to(low, high);
+        const auto sides = high - low;
         const auto axis = std::ranges::max_element(sides) - sides.begin();
         if (sides[axis] > 0) describe(cell, low, sides);
         if (cell.last - cell.first <= leaf_size) return;
@@ -130,21 +127,19 @@ private:
         Vector offset{};
         bool has_negative_mass = false;
         for (Index i = cell.first; i < cell.last; ++i) {
-            const auto d = from_to(low, at(i).position);
-            for (int axis = 0; axis < 3; ++axis) offset[axis] += share(i) * d[axis];
+            offset = offset + share(i) * (at(i).position - low);
             has_negative_mass = has_negative_mass || at(i).mass < 0;
         }
-        for (int axis = 0; axis < 3; ++axis) cell.centre[axis] += offset[axis];
+        cell.centre = cell.centre + offset;
         for (Index i = cell.first; i < cell.last; ++i) {
-            const auto d = from_to(cell.centre, at(i).position);
+            const auto d = at(i).position - cell.centre;
             for (int row = 0; row < 3; ++row)
                 for (int column = 0; column < 3; ++column)
                     cell.spread[row][column] += share(i) * d[row] * d[column];
         }
-        const auto lopsided = from_to({sides[0] / 2, sides[1] / 2, sides[2] / 2}, offset);
+        const auto lopsided = offset - 0.5 * sides;
         const double reach =
-            std::max(std::ranges::max(sides) / theta_, std::sqrt(inner(sides, sides)) / 2) +
-            std::sqrt(inner(lopsided, lopsided));
+            std::max(std::ranges::max(sides) / theta_, length(sides) / 2) + length(lopsided);
         cell.reach_squared =
             has_negative_mass ? std::numeric_limits<double>::infinity() : reach * reach;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <quern/nbody/bodies.hpp>
+#include "nbody/vectors.hpp"
+
 #include <quern/provider.hpp>
 
 namespace quern::nbody {
@@ -12,10 +13,7 @@ struct PointMass {
     Vector position{};
     double mass = 0;
 
-    bool is_finite() const {
-        return std::isfinite(mass) &&
-               std::ranges::all_of(position, [](double x) { return std::isfinite(x); });
-    }
+    bool is_finite() const { return std::isfinite(mass) && nbody::is_finite(position); }
 };
 
 /// The bodies of a call whose inputs are positions and masses.

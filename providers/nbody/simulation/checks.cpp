@@ -6,17 +6,6 @@
 namespace quern::nbody::simulation {
 namespace {
 
-bool is_a_size(double value) { return std::isfinite(value) && value >= 0; }
-
-void require_size(double value, std::string_view name) {
-    if (!is_a_size(value))
-        throw InvalidArgument("{} must be finite and at least 0, not {}", name, value);
-}
-
-void require_finite(double value, std::string_view name) {
-    if (!std::isfinite(value)) throw InvalidArgument("{} must be finite, not {}", name, value);
-}
-
 template <class Choice>
 void require_among(Choice choice, std::span<const std::string_view> names, std::string_view name) {
     if (static_cast<std::size_t>(choice) >= names.size())

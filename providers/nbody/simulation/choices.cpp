@@ -1,5 +1,6 @@
 #include "nbody/simulation/choices.hpp"
 
+#include "nbody/masses.hpp"
 #include "nbody/simulation/checks.hpp"
 #include "nbody/simulation/rows.hpp"
 
@@ -76,7 +77,7 @@ public:
         }
         // Near one mass, the potential over the acceleration is the distance to it.
         const double speed = std::max(std::sqrt(depth), length(v_[i] - drift_));
-        const double crossing = depth / std::hypot(pull[0], pull[1], pull[2]) / speed;
+        const double crossing = depth / safe_length(pull) / speed;
         return {crossing > 0 ? crossing : never, partner < 0 ? never : pericentre(i, partner)};
     }
 
@@ -140,7 +141,7 @@ Summation suitable_summation(const Tensor& masses, const SimulationOptions& opti
     // The tree's error jumps as cells open, which an adaptive step would take for fast motion.
     if (options.integrator == Integrator::hermite || is_adaptive(options)) return Summation::direct;
     const bool is_gpu = masses.device().info().kind == DeviceKind::gpu;
-    const Index sources = masses.size() - std::ranges::count(masses.to_vector<double>(), 0.0);
+    const Index sources = count_with_mass(masses.to_vector<double>());
     return sources >= (is_gpu ? tree_from_on_gpu : tree_from_on_processor) ? Summation::tree
                                                                            : Summation::direct;
 }

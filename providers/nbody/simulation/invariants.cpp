@@ -1,5 +1,6 @@
 #include "nbody/simulation/invariants.hpp"
 
+#include "nbody/masses.hpp"
 #include "nbody/simulation/rows.hpp"
 
 namespace quern::nbody::simulation {
@@ -37,7 +38,7 @@ Wide potential_by_operation(const Tensor& x, const Tensor& masses, std::span<con
 
 Wide potential_energy(const Bodies& bodies, const Rows& x, std::span<const double> masses,
                       const SimulationOptions& options, const Control& control) {
-    const Index count = bodies.count() - std::ranges::count(masses, 0.0);
+    const Index count = count_with_mass(masses);
     if (count > most_summed_widely && count == bodies.count())
         return potential_by_operation(bodies.positions, bodies.masses, masses, options, control);
 

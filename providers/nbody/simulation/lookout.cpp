@@ -1,5 +1,7 @@
 #include "nbody/simulation/lookout.hpp"
 
+#include "nbody/masses.hpp"
+
 #include <quern/nbody/close_pairs.hpp>
 
 namespace quern::nbody::simulation {

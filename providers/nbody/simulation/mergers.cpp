@@ -1,6 +1,6 @@
 #include "nbody/simulation/mergers.hpp"
 
-#include "nbody/simulation/rows.hpp"
+#include "nbody/vectors.hpp"
 
 namespace quern::nbody::simulation {
 namespace {

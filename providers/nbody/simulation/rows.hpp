@@ -1,33 +1,11 @@
-// Vectors in space, and tensors read as rows of them.
+// Tensors read as rows of vectors.
 #pragma once
 
-#include <quern/nbody/bodies.hpp>
+#include "nbody/vectors.hpp"
+
 #include <quern/runtime.hpp>
 
-#include <cmath>
-
 namespace quern::nbody::simulation {
-
-inline Vector operator+(const Vector& a, const Vector& b) {
-    return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
-}
-inline Vector operator-(const Vector& a, const Vector& b) {
-    return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
-}
-inline Vector operator*(double factor, const Vector& a) {
-    return {factor * a[0], factor * a[1], factor * a[2]};
-}
-inline double dot(const Vector& a, const Vector& b) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-inline double squared(const Vector& a) { return dot(a, a); }
-inline double length(const Vector& a) { return std::sqrt(squared(a)); }
-inline Vector cross(const Vector& a, const Vector& b) {
-    return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-inline bool is_finite(const Vector& a) {
-    return std::isfinite(a[0]) && std::isfinite(a[1]) && std::isfinite(a[2]);
-}
 
 /// Row-major elements of f32 or f64 in host memory, as doubles.
 inline void copy_rows(const void* elements, DType dtype, std::vector<Vector>& rows) {
@@ -70,14 +48,6 @@ private:
 
 inline Tensor tensor_of(const std::vector<Vector>& rows, const Device& device) {
     return Tensor::from_host(rows.data(), {std::ssize(rows), 3}, f64, device);
-}
-
-/// The rows of the bodies that have mass.
-inline std::vector<Index> rows_with_mass(std::span<const double> masses) {
-    std::vector<Index> rows;
-    for (Index i = 0; i < std::ssize(masses); ++i)
-        if (masses[i] != 0) rows.push_back(i);
-    return rows;
 }
 
 } // namespace quern::nbody::simulation

@@ -1,5 +1,6 @@
 #include "nbody/simulation/sentry.hpp"
 
+#include "nbody/masses.hpp"
 #include "nbody/simulation/choices.hpp"
 #include "nbody/simulation/paths.hpp"
 

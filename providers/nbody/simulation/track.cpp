@@ -105,7 +105,6 @@ void Track::start_from(Regrouping::Result start, const SimulationOptions& option
     OwnStepper stepper(forces ? integrators::make_stepper({bodies, forces, options})
                               : std::make_unique<Vacancy>(bodies));
     auto advice = stepper->advice();
-    advice.hill_radii = {};
     const auto roster = std::make_shared<const Roster>(
         Roster{std::move(start.ids), start.next_id, bodies.masses, bodies.radii, forces});
     if (forces) forces->name_by(roster->ids);

@@ -2,19 +2,17 @@
 
 #include "nbody/arguments.hpp"
 #include "nbody/integrators/hermite/block_order.hpp"
+#include "nbody/masses.hpp"
 
 namespace quern::nbody::integrators {
 
 template <class T>
 JerkSum<T>::JerkSum(std::shared_ptr<Forces> forces)
     : forces_(std::move(forces)), attributes_(attributes_of(forces_->gravity())) {
-    std::vector<Index> indices;
+    const auto indices = rows_with_mass(forces_->host_masses());
     std::vector<T> masses;
-    for (Index i = 0; i < forces_->count(); ++i) {
-        if (forces_->host_masses()[i] == 0) continue;
-        indices.push_back(i);
-        masses.push_back(static_cast<T>(forces_->host_masses()[i]));
-    }
+    masses.reserve(indices.size());
+    for (const Index i : indices) masses.push_back(static_cast<T>(forces_->host_masses()[i]));
     const auto& device = forces_->masses().device();
     sources_ = indices_on(indices, device);
     masses_ = {Tensor::from(masses, {std::ssize(masses)}, device), device};

@@ -1,5 +1,7 @@
 #include "nbody/integrators/wisdom_holman/hierarchy.hpp"
 
+#include "nbody/masses.hpp"
+
 #include <quern/nbody/elements.hpp>
 
 #include <cmath>
@@ -101,11 +103,12 @@ double sound_step(const Extent& orbit, bool is_exact) {
 }
 
 /// A moon's orbit is all in the kicks, so it needs as many steps as leapfrog would.
-void mind_moons(Advice& advice, std::span<const Body> bodies, Index sources, double G) {
+void mind_moons(Advice& advice, std::span<const Body> bodies, std::span<const double> hill_radii,
+                Index sources, double G) {
     constexpr Index most_pairs = 20'000'000;
     if (bodies.size() < 3 || sources * std::ssize(bodies) > most_pairs) return;
     for (std::size_t j = 0; j < bodies.size(); ++j) {
-        const double reach = advice.hill_radii[j];
+        const double reach = hill_radii[j];
         for (std::size_t i = 0; i < bodies.size() && reach > 0; ++i) {
             if (std::abs(bodies[i].position[0] - bodies[j].position[0]) > reach) continue;
             if (i == j || bodies[i].mass > bodies[j].mass) continue;
@@ -154,7 +157,8 @@ Hierarchy hierarchy_of(const Start& start) {
     Hierarchy found{std::vector<Index>(n),
                     std::vector<double>(n),
                     chain.whole(),
-                    {.centre = static_cast<Index>(central), .hill_radii = std::vector<double>(n)}};
+                    {.centre = static_cast<Index>(central)}};
+    std::vector<double> hill_radii(n);
     double dt = unbounded;
     bool is_all_curved = true;
     for (std::size_t i = 0; i < n; ++i) {
@@ -164,7 +168,7 @@ Hierarchy hierarchy_of(const Start& start) {
         const auto orbit = chain.extent(i, level);
         found.levels[i] = static_cast<Index>(level);
         if (bodies[i].mass > 0)
-            found.advice.hill_radii[i] = orbit.size() * std::cbrt(bodies[i].mass / (3 * star.mass));
+            hill_radii[i] = orbit.size() * std::cbrt(bodies[i].mass / (3 * star.mass));
         // A Kepler problem is singular at its centre. Where the true force is not, and the body
         // may come there, no kick could make up for that.
         const bool is_straight =
@@ -177,7 +181,7 @@ Hierarchy hierarchy_of(const Start& start) {
     }
     if (is_planetary && is_all_curved && std::isfinite(dt)) found.advice.dt = dt;
     if (is_planetary)
-        mind_moons(found.advice, bodies, start.forces->source_count(), G);
+        mind_moons(found.advice, bodies, hill_radii, start.forces->source_count(), G);
     else
         found.advice = {.warning = message("wisdom-holman suits bodies that orbit one dominant "
                                            "mass, but the heaviest here has {}% of the total; "
@@ -189,7 +193,7 @@ Hierarchy hierarchy_of(const Start& start) {
 std::vector<Index> chain_of(std::span<const Index> levels, std::span<const double> masses) {
     const auto central = std::ranges::max_element(masses) - masses.begin();
     const auto is_link = [&](Index i) { return i == central || masses[i] != 0; };
-    const Index length = std::max<Index>(std::ssize(masses) - std::ranges::count(masses, 0.0), 1);
+    const Index length = std::max<Index>(count_with_mass(masses), 1);
     std::vector<Index> chain(length, -1);
     for (Index i = 0; i < std::ssize(levels); ++i) {
         const Index level = levels[i];
