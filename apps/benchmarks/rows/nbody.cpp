@@ -1,8 +1,6 @@
 #include "benchmarks/gravity_race.hpp"
-#include "benchmarks/process.hpp"
+#include "benchmarks/rebound_gravity.hpp"
 #include "benchmarks/rows.hpp"
-
-#include <fstream>
 
 namespace quern::benchmarks {
 namespace {
@@ -23,31 +21,16 @@ Contestant quern_side(const Cluster& cluster, DType dtype, int threads, const st
             timed(compute), [=] { return compute().to_vector<double>(); }};
 }
 
-Contestant rebound_side(const Cluster& cluster, const WorkFolder& folder) {
-    const auto save = [&](std::string_view name, const Tensor& tensor) {
-        std::ofstream(folder / name, std::ios::binary)
-            .write(static_cast<const char*>(tensor.bytes()), tensor.size() * Index{sizeof(double)});
-        return folder / name;
-    };
-    const std::vector<std::string> command{
-        python_with("rebound"),       message("{}/rebound_gravity.py", QUERN_PEERS_DIR),
-        save("x", cluster.positions), save("m", cluster.masses),
-        to_text(gravity.softening),   folder / "a"};
-    const auto result = [file = folder / "a"] {
-        std::vector<double> values(3 * body_count);
-        std::ifstream(file, std::ios::binary)
-            .read(reinterpret_cast<char*>(values.data()), 3 * body_count * sizeof(double));
-        return values;
-    };
-    return {"REBOUND, 1 thread", [=] { return number_after("seconds", run_program(command)); },
-            result};
+Contestant rebound_side(const Cluster& cluster) {
+    const auto peer =
+        std::make_shared<ReboundGravity>(cluster.positions, cluster.masses, gravity.softening);
+    return {"REBOUND, 1 thread", [=] { return peer->run(); }, [=] { return peer->result(); }};
 }
 
 void against_rebound(Scoreboard& scores, const Cluster& cluster, int threads) {
-    const WorkFolder folder;
     std::vector<Contestant> field;
     try {
-        field.push_back(rebound_side(cluster, folder));
+        field.push_back(rebound_side(cluster));
     } catch (const Unavailable& reason) {
         return scores.not_run("f64: REBOUND", reason.what());
     }

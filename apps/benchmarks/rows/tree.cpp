@@ -1,12 +1,10 @@
 #include "benchmarks/comparison.hpp"
-#include "benchmarks/process.hpp"
+#include "benchmarks/rebound_gravity.hpp"
 #include "benchmarks/rows.hpp"
 
 #include <quern/nbody/generators.hpp>
 #include <quern/nbody/gravity.hpp>
 #include <quern/tuning.hpp>
-
-#include <fstream>
 
 namespace quern::benchmarks {
 namespace {
@@ -100,25 +98,10 @@ void time_tree(const Scoreboard& scores, const std::string& name, const TreeJob&
 }
 
 void tree_against_rebound(Scoreboard& scores, const TreeJob& job, const std::string& provider) {
-    const WorkFolder folder;
-    const auto save = [&](std::string_view name, const Tensor& tensor) {
-        std::ofstream(folder / name, std::ios::binary)
-            .write(static_cast<const char*>(tensor.bytes()), tensor.size() * Index{sizeof(double)});
-        return folder / name;
-    };
-    const std::vector<std::string> command{python_with("rebound"),
-                                           message("{}/rebound_gravity.py", QUERN_PEERS_DIR),
-                                           save("x", job.positions),
-                                           save("m", job.masses),
-                                           "0",
-                                           folder / "a",
-                                           "0.5"};
-    const Side rebound = [&] { return number_after("seconds", run_program(command)); };
+    const ReboundGravity peer(job.positions, job.masses, 0, 0.5);
+    const Side rebound = [&] { return peer.run(); };
     const double first_time = rebound();
-    std::vector<double> result(3 * sphere_size);
-    std::ifstream(folder / "a", std::ios::binary)
-        .read(reinterpret_cast<char*>(result.data()), 3 * sphere_size * sizeof(double));
-    const double limit = job.error_of(result);
+    const double limit = job.error_of(peer.result());
 
     int twentieths = 10;
     while (twentieths < 30 &&

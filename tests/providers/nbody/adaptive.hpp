@@ -1,10 +1,8 @@
 // What the tests of the Gauss-Radau and Hermite integrators share.
 #pragma once
 
+#include "providers/nbody/published.hpp"
 #include "providers/nbody/simulated.hpp"
-#include "support/skip.hpp"
-
-#include <fstream>
 
 /// Runs the rest of the test with each adaptive `integrator`.
 #define WITH_BOTH_ADAPTIVE_INTEGRATORS()                                                           \
@@ -12,27 +10,7 @@
     const bool is_radau = integrator == Integrator::radau15;                                       \
     CAPTURE(is_radau)
 
-#define NEEDS_PUBLISHED_BODIES()                                                                   \
-    SKIP_UNLESS(std::filesystem::exists(outside_data("nbody")), "there is no "                     \
-                                                                "../shared/data/nbody")
-
 namespace quern::testing::simulated {
-
-/// Each line that has a name, a mass, a position and a velocity.
-inline List published_bodies(const std::string& name) {
-    std::ifstream file(outside_data("nbody") / name);
-    List list;
-    for (std::string line; std::getline(file, line);) {
-        std::ranges::replace(line, ',', ' ');
-        std::istringstream words(line);
-        std::string label;
-        Body body;
-        auto& [mass, x, v, radius] = body;
-        if (words >> label >> mass >> x[0] >> x[1] >> x[2] >> v[0] >> v[1] >> v[2])
-            list.push_back(body);
-    }
-    return list;
-}
 
 /// In long double, so that its own rounding does not count.
 inline long double precise_energy(const List& list, double G = 1) {

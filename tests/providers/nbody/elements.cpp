@@ -1,4 +1,4 @@
-#include "orbits.hpp"
+#include "providers/nbody/orbits.hpp"
 
 namespace quern::testing::orbits {
 namespace {

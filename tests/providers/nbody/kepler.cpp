@@ -1,5 +1,5 @@
 // The Kepler solver, as the Wisdom-Holman integrator shows it: test particles about one star.
-#include "planets.hpp"
+#include "providers/nbody/planets.hpp"
 #include "support/kernel_device.hpp"
 
 namespace quern::testing::orbits {
@@ -22,8 +22,8 @@ double error_of_a_step(double e, double dt, DType dtype, const Device& device) {
     const auto found = after(dt, start(bodies, by_map(dt), dtype, device));
     double worst = 0;
     for (std::size_t i = 1; i < found.size(); ++i)
-        worst = worse(worst, apart(found[i].position, expected[i].position) /
-                                 std::max(apart(expected[i].position), 1.0));
+        worst = worse(worst, gap(found[i].position, expected[i].position) /
+                                 std::max(gap(expected[i].position), 1.0));
     return worst;
 }
 
@@ -75,7 +75,7 @@ TEST_CASE("a body that falls straight in comes out again") {
     // The cycloid: r = 1 + cos η at the time η + sin η.
     for (const double angle : {1.0, 3.0, 3.3, 2 * pi, -9.0}) {
         const auto found = after(angle + std::sin(angle), start(bodies, by_map(0.77)));
-        CHECK(apart(found[1].position, {0, 1 + std::cos(angle), 0}) < 1e-12);
+        CHECK(gap(found[1].position, {0, 1 + std::cos(angle), 0}) < 1e-12);
     }
 }
 

@@ -1,6 +1,8 @@
 // For tests of orbits.
 #pragma once
 
+#include "providers/nbody/gap.hpp"
+
 #include <quern/nbody/elements.hpp>
 
 #include <catch2/catch.hpp>
@@ -15,23 +17,19 @@ using System = std::vector<Body>;
 
 inline constexpr double pi = std::numbers::pi;
 
-inline double apart(const nbody::Vector& a, const nbody::Vector& b = {}) {
-    return std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
-}
-
 /// The larger of two, or NaN.
 inline double worse(double a, double b) { return a > b || std::isnan(a) ? a : b; }
 
 /// Of the position and of the velocity, relative to those of the second.
 inline double mismatch(const Body& a, const Body& b) {
-    return worse(apart(a.position, b.position) / apart(b.position),
-                 apart(a.velocity, b.velocity) / apart(b.velocity));
+    return worse(gap(a.position, b.position) / gap(b.position),
+                 gap(a.velocity, b.velocity) / gap(b.velocity));
 }
 
 inline double furthest_apart(const System& a, const System& b) {
     double worst = 0;
     for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i)
-        worst = worse(worst, apart(a[i].position, b[i].position));
+        worst = worse(worst, gap(a[i].position, b[i].position));
     return worst;
 }
 

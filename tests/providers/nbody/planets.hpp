@@ -1,7 +1,7 @@
 // For tests of the Wisdom-Holman integrator.
 #pragma once
 
-#include "orbits.hpp"
+#include "providers/nbody/orbits.hpp"
 
 #include <quern/nbody/simulation.hpp>
 #include <quern/runtime.hpp>

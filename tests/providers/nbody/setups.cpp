@@ -1,3 +1,5 @@
+#include "providers/nbody/gap.hpp"
+
 #include <quern/nbody/generators.hpp>
 #include <quern/nbody/units.hpp>
 
@@ -38,8 +40,6 @@ nbody::Body centre_of_galaxy(std::span<const nbody::Body> bodies) {
         }
     return centre;
 }
-
-double length_of_vector(const nbody::Vector& v) { return std::hypot(v[0], v[1], v[2]); }
 
 } // namespace
 
@@ -84,7 +84,7 @@ TEST_CASE("galaxies of any size have that many bodies, and a mass of 1 at rest a
             const auto centre = centre_of_galaxy(bodies);
             CHECK(std::ssize(bodies) == count);
             CHECK(centre.mass == Approx(1).epsilon(1e-14));
-            CHECK(length_of_vector(centre.position) + length_of_vector(centre.velocity) < 1e-14);
+            CHECK(gap(centre.position) + gap(centre.velocity) < 1e-14);
         }
         const auto places = [&](int seed) {
             return generate(9, seed, default_host()).positions.to_vector<double>();
@@ -118,8 +118,8 @@ TEST_CASE("two galaxies approach on a parabola") {
     const auto bodies = nbody::list_of(nbody::two_galaxies(400, 1, default_host()));
     const auto second = centre_of_galaxy(std::span(bodies).subspan(200));
     CHECK(second.mass == Approx(0.5));
-    CHECK(2 * length_of_vector(second.position) == Approx(5));
-    CHECK(2 * length_of_vector(second.velocity) == Approx(std::sqrt(2.0 / 5)));
+    CHECK(2 * gap(second.position) == Approx(5));
+    CHECK(2 * gap(second.velocity) == Approx(std::sqrt(2.0 / 5)));
     CHECK(second.position[0] * second.velocity[0] + second.position[1] * second.velocity[1] < 0);
 }
 

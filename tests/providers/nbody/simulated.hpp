@@ -1,6 +1,8 @@
 // What the tests of Simulation share.
 #pragma once
 
+#include "providers/nbody/gap.hpp"
+
 #include <quern/nbody/simulation.hpp>
 #include <quern/runtime.hpp>
 
@@ -17,6 +19,7 @@ using nbody::OnEscape;
 using nbody::Simulation;
 using nbody::SimulationOptions;
 using nbody::Summation;
+using testing::gap;
 using Kind = Event::Kind;
 using List = std::vector<Body>;
 
@@ -55,10 +58,6 @@ inline List oncoming(double mass, double apart, double radius = 0) {
     return {{1},
             {mass, {1, 0, 0}, {0, 1, 0}, radius},
             {2 * mass, {-1 - apart, 0, 0}, {0, 1 / std::sqrt(1 + apart), 0}, radius}};
-}
-
-inline double gap(const nbody::Vector& a, const nbody::Vector& b = {}) {
-    return std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
 }
 
 /// Summed over masses, positions and velocities, so that a NaN stays.

@@ -1,8 +1,6 @@
-#include "planets.hpp"
+#include "providers/nbody/planets.hpp"
+#include "providers/nbody/published.hpp"
 #include "support/kernel_device.hpp"
-#include "support/skip.hpp"
-
-#include <fstream>
 
 namespace quern::testing::orbits {
 namespace {
@@ -25,26 +23,11 @@ std::array<double, 2> errors_of(const System& bodies, nbody::SimulationOptions o
     return {coarse, furthest_apart(after(time, start(bodies, options)), expected)};
 }
 
-System read_named_bodies(const std::filesystem::path& path) {
-    std::ifstream file(path);
-    std::string line;
-    std::getline(file, line);
-    System bodies;
-    while (std::getline(file, line)) {
-        std::ranges::replace(line, ',', ' ');
-        auto& [mass, x, v, radius] = bodies.emplace_back();
-        std::istringstream(line.substr(line.find(' '))) >> mass >> x[0] >> x[1] >> x[2] >> v[0] >>
-            v[1] >> v[2];
-    }
-    return bodies;
-}
-
 } // namespace
 
 TEST_CASE("the outer planets keep their energy, four times better at half the step") {
-    const auto path = outside_data("nbody/outer_solar_system_hairer.csv");
-    SKIP_UNLESS(std::filesystem::exists(path), "the outer planets' table is absent");
-    const auto worst_at = [bodies = read_named_bodies(path)](double dt) {
+    NEEDS_PUBLISHED_BODIES();
+    const auto worst_at = [bodies = published_bodies("outer_solar_system_hairer.csv")](double dt) {
         auto simulation = start(bodies, by_map(dt, {2.95912208286e-4}));
         const double first = simulation.invariants().energy.total();
         double worst = 0;
@@ -139,7 +122,7 @@ TEST_CASE("a moon gets a warning from wisdom-holman, and a step that follows it"
 
 TEST_CASE("under wisdom-holman, bodies on which nothing pulls go straight") {
     const Body lone{2, {1, 2, 3}, {0.5, 0, -1}};
-    CHECK(apart(after(3, start({lone}, by_map(0.4)))[0].position, {2.5, 2, 0}) < 1e-14);
+    CHECK(gap(after(3, start({lone}, by_map(0.4)))[0].position, {2.5, 2, 0}) < 1e-14);
     const auto dust = after(2, start({{0, {1, 0, 0}, {-1, 0, 0}}, {}, {}}, by_map(0.4)));
     CHECK(furthest_apart(dust, {{0, {-1, 0, 0}}, {}, {}}) < 1e-14);
 }
