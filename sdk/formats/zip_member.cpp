@@ -1,3 +1,4 @@
+#include "checksum.hpp"
 #include "zip.hpp"
 
 #include <zlib.h>
@@ -27,7 +28,7 @@ public:
         if (got < count)
             refuse(
                 message("it holds {} bytes, not the {} that it claims", position_, member_.size()));
-        crc_ = crc32_z(crc_, reinterpret_cast<const Bytef*>(target), count);
+        crc_ = checksum_of({target, count}, crc_);
     }
 
     void require_end() {
@@ -73,7 +74,7 @@ private:
     std::uint64_t offset_;
     std::uint64_t packed_left_;
     std::uint64_t position_ = 0;
-    uLong crc_ = 0;
+    std::uint32_t crc_ = 0;
     z_stream stream_{};
     std::string input_;
 };

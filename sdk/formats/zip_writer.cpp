@@ -1,3 +1,4 @@
+#include "checksum.hpp"
 #include "zip.hpp"
 
 #include <optional>
@@ -120,7 +121,7 @@ void ZipWriter::add(const std::string& name, std::span<const std::string_view> p
     if (compress) deflater.emplace();
     const double packing_share = compress ? 0.9 : 0.3;
     for_each_block(parts, control.part(0, packing_share), [&](std::string_view block) {
-        entry.crc = crc32_z(entry.crc, reinterpret_cast<const Bytef*>(block.data()), block.size());
+        entry.crc = checksum_of(block, static_cast<std::uint32_t>(entry.crc));
         if (deflater) deflater->add(block, Z_NO_FLUSH);
     });
     std::vector<std::string_view> packed(parts.begin(), parts.end());

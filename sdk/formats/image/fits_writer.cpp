@@ -1,5 +1,6 @@
 // Pages of one shape and type make the primary cube. From the first that differs on, each is an
 // extension.
+#include "checksum.hpp"
 #include "extension.hpp"
 #include "gzip.hpp"
 #include "image/fits_unit.hpp"
@@ -47,7 +48,7 @@ public:
     void write(std::string_view bytes) {
         size_ += bytes.size();
         if (!is_gzipped_) return file_.write(bytes);
-        checksum_ = crc32_z(checksum_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+        checksum_ = checksum_of(bytes, checksum_);
         file_.write(deflate_blocks(bytes, Matches::any));
     }
 
@@ -59,8 +60,7 @@ public:
         pad();
         file_.overwrite(0, start_with(first_block));
         if (!is_gzipped_) return;
-        const auto first =
-            crc32_z(0, reinterpret_cast<const Bytef*>(first_block.data()), fits_block);
+        const auto first = checksum_of({first_block.data(), fits_block});
         file_.write(deflate_end);
         file_.write(
             number_bytes(crc32_combine(first, checksum_, static_cast<z_off_t>(size_)), 4, false));
@@ -80,7 +80,7 @@ private:
     bool is_gzipped_;
     /// Of what follows the first block.
     std::uint64_t size_ = 0;
-    uLong checksum_ = 0;
+    std::uint32_t checksum_ = 0;
 };
 
 class FitsSink final : public PageSink {

@@ -1,4 +1,5 @@
 // libpng packs on one thread. The format is simple enough to write here, from bands packed apart.
+#include "checksum.hpp"
 #include "gzip.hpp"
 #include "image/fitting.hpp"
 
@@ -11,7 +12,7 @@ std::string png_number(std::uint64_t number) { return number_bytes(number, 4, tr
 
 std::string png_chunk(std::string_view type, std::string_view data) {
     auto chunk = png_number(data.size()).append(type).append(data);
-    return chunk += png_number(crc32_z(0, reinterpret_cast<Bytef*>(&chunk[4]), chunk.size() - 4));
+    return chunk += png_number(checksum_of(std::string_view(chunk).substr(4)));
 }
 
 void subtract_bytes(const char* __restrict row, const char* __restrict above,
