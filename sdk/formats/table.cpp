@@ -27,7 +27,7 @@ Table::Table(std::string bytes, std::string source, const Control& control,
     require_text(bytes, source_);
     const auto content = to_utf8(std::move(bytes), source_);
     require_table_size(content.size(), source_);
-    auto layout = find_layout(content, source_, note);
+    auto layout = find_layout(content, source_, note, rows == TableRows::with_units);
     header_ = std::move(layout.header);
     header_is_comment_ = layout.header_is_comment;
     title_ = std::move(layout.title);

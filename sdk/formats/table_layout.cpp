@@ -80,13 +80,16 @@ std::size_t first_value_row(const TableSample& sample) {
         return !record.is_comment && record.width() == sample.width && values > 0 &&
                values >= words;
     };
-    auto first = end_of_preamble(sample, columns);
+    const auto preamble = end_of_preamble(sample, columns);
+    auto first = preamble;
     while (first < records.size() && !is_sound(records[first])) ++first;
     if (first == records.size()) return first;
     for (auto above = first; above-- > 0;) {
         if (records[above].is_comment) continue;
         const auto [words, values] = tally(records[above], columns);
-        const bool fits = records[above].width() == sample.width;
+        // Under the header, a row may end in empty cells.
+        const bool fits = records[above].width() == sample.width ||
+                          (above == preamble && above > 0 && records[above].size() >= sample.width);
         const bool is_remark_on_number = sample.width == 1 && ends_in_fraction(records[above][0]);
         if (words > 0 && !(fits && (values > 0 || is_remark_on_number))) break;
         first = above;
@@ -200,13 +203,34 @@ std::optional<Record> commented_header(std::string_view text, const TableSample&
     return header;
 }
 
+/// A row between the header and the values.
+const Record* find_units(const TableSample& sample, std::size_t first, const Record* header) {
+    if (!header || header->is_comment) return nullptr;
+    const auto* below = header + 1;
+    // Blanks cannot say which columns have none.
+    const bool fits = sample.separator != ' ' || below->size() == header->size();
+    return below < &sample.records[first] && !below->is_comment && fits ? below : nullptr;
+}
+
+void join_names_and_units(std::vector<std::string>& names, const Record& units) {
+    for (std::size_t i = 0; i < std::min(names.size(), units.size()); ++i) {
+        auto unit = units[i];
+        if (unit.size() > 1 && unit.find_first_of("([") == 0)
+            unit = unit.substr(1, unit.size() - 2);
+        const bool is_none = unit.find_first_not_of("-1") == std::string_view::npos;
+        if (!is_none && names[i].find_first_of("([") == std::string::npos)
+            names[i] += message(" [{}]", unit);
+    }
+}
+
 /// Says what was left out above the values, and what was a guess.
 void note_guesses(const TableSample& sample, std::size_t first, const Record* header,
-                  const std::string& source, const NoteCallback& note) {
+                  const Record* units, const std::string& source, const NoteCallback& note) {
     const auto& records = sample.records;
     std::vector<std::size_t> skipped;
     for (const auto& record : std::span(records).first(first))
-        if (!record.is_comment && &record != header) skipped.push_back(record.line);
+        if (!record.is_comment && &record != header && &record != units)
+            skipped.push_back(record.line);
     if (!skipped.empty())
         note(message("{}:{}: skipped {} line(s) of titles or units above the values", source,
                      skipped.front(), skipped.size()));
@@ -222,8 +246,8 @@ void note_guesses(const TableSample& sample, std::size_t first, const Record* he
 
 } // namespace
 
-TableLayout find_layout(std::string_view text, const std::string& source,
-                        const NoteCallback& note) {
+TableLayout find_layout(std::string_view text, const std::string& source, const NoteCallback& note,
+                        bool takes_units) {
     auto sample = sample_table(text);
     auto& records = sample.records;
     const auto first = first_value_row(sample);
@@ -253,9 +277,11 @@ TableLayout find_layout(std::string_view text, const std::string& source,
         for (std::size_t i = 0; layout.header.size() < layout.width; ++i)
             layout.header.emplace_back((*header)[i]);
     }
+    const auto* units = takes_units ? find_units(sample, first, header) : nullptr;
+    if (units) join_names_and_units(layout.header, *units);
     if (!header && first > 0 && !records[first - 1].is_comment)
         layout.title = records[first - 1].cells;
-    if (note) note_guesses(sample, first, header, source, note);
+    if (note) note_guesses(sample, first, header, units, source, note);
     return layout;
 }
 

@@ -23,6 +23,7 @@ struct TableLayout {
     std::size_t line = 0;
 };
 
-TableLayout find_layout(std::string_view text, const std::string& source, const NoteCallback& note);
+TableLayout find_layout(std::string_view text, const std::string& source, const NoteCallback& note,
+                        bool takes_units);
 
 } // namespace quern::formats

@@ -1,5 +1,7 @@
 #include "nbody/body_checks.hpp"
 
+#include "text_table.hpp"
+
 #include <numeric>
 
 namespace quern::command::gravity {
@@ -51,10 +53,11 @@ std::optional<std::string> coincidence_warning(const formats::BodiesFile& file,
         return point(a) == point(b) && (masses[a] > 0 || masses[b] > 0);
     });
     if (pair == order.end()) return std::nullopt;
-    return message("bodies {} ({}) and {} ({}) are at one point in {}. They do not attract each "
+    return message("{} ({}) and {} ({}) are at one point in {}. They do not attract each "
                    "other there, but will without bound once they part: merge them, or give "
                    "--softening",
-                   pair[0] + 1, file.place(pair[0]), pair[1] + 1, file.place(pair[1]),
+                   printable(file.name(pair[0])), file.place(pair[0]),
+                   printable(file.name(pair[1])), file.place(pair[1]),
                    file.bodies.positions.dtype());
 }
 

@@ -5,6 +5,7 @@
 #include "text_table.hpp"
 
 #include <quern/formats/table_writer.hpp>
+#include <quern/tensor/choices.hpp>
 
 namespace quern::command::gravity {
 namespace {
@@ -72,6 +73,23 @@ void warn_of_unresolved(Session& session, const nbody::Simulation& simulation,
 }
 
 } // namespace
+
+void save_stop(const nbody::Event& stop, SavedState& state) {
+    state.items["command.stop.kind"] = name_of(stop.kind, nbody::event_names);
+    state.items["command.stop.time"] = stop.time;
+    state.items["command.stop.first"] = stop.first;
+    state.items["command.stop.second"] = stop.second;
+    state.items["command.stop.distance"] = stop.distance;
+}
+
+std::optional<nbody::Event> saved_stop(const SavedState& state) {
+    if (!state.has("command.stop.kind")) return std::nullopt;
+    return nbody::Event{
+        parse_choice<Kind>(state.get<std::string>("command.stop.kind"), nbody::event_names,
+                           "kind of event"),
+        state.get<double>("command.stop.time"), state.get<Index>("command.stop.first"),
+        state.get<Index>("command.stop.second"), state.get<double>("command.stop.distance")};
+}
 
 void report_events(Session& session, const nbody::Simulation& simulation,
                    const formats::BodiesFile& file, const std::optional<nbody::Event>& stop,

@@ -14,4 +14,8 @@ void report_events(Session& session, const nbody::Simulation& simulation,
                    const formats::BodiesFile& file, const std::optional<nbody::Event>& stop,
                    Result& result);
 
+/// The event that ended a run, in its checkpoint.
+void save_stop(const nbody::Event& stop, SavedState& state);
+std::optional<nbody::Event> saved_stop(const SavedState& state);
+
 } // namespace quern::command::gravity

@@ -18,7 +18,12 @@ bool mentions(const eval::Node& node, std::string_view name) {
 template <class Work> auto within_force(const std::string& text, const Work& work) try {
     return work();
 } catch (const eval::PlacedError& error) {
-    throw_error(error.kind(), "--force: " + eval::pointing_at(text, error));
+    // Only `quern eval` takes inputs from files.
+    std::string cause = error.what();
+    if (const auto advice = cause.find(" Give it as "); advice != std::string::npos)
+        cause = cause.substr(0, advice) + " A force may use x, v, m, r and t";
+    throw_error(error.kind(),
+                "--force: " + eval::pointing_at(text, {Error(error.kind(), cause), error.place}));
 }
 
 Tensor accelerations_by(const eval::Node& expression, double time, const nbody::Bodies& bodies) {

@@ -54,6 +54,9 @@ void Job::begin_anew() {
         session_.console().warning(*warning);
     options_.dt = requested_dt_;
     choose_step(settle_on_operation());
+    if (arguments.has("theta") && options_.summation != nbody::Summation::tree)
+        session_.console().note(
+            "--theta plays no part in a direct sum: --gravity tree takes the tree");
 }
 
 void Job::choose_integrator(Index count, Index sources) {

@@ -1,5 +1,6 @@
 #include "nbody/journal.hpp"
 
+#include "nbody/method.hpp"
 #include "output_files.hpp"
 
 #include <quern/formats/array.hpp>
@@ -158,7 +159,7 @@ nbody::Invariants Journal::finish() {
     return last;
 }
 
-std::string Journal::close(const std::string& subtitle) {
+std::string Journal::close() {
     const auto& arguments = session_.arguments();
     std::string lines;
     for (const auto& series : series_) {
@@ -171,6 +172,10 @@ std::string Journal::close(const std::string& subtitle) {
     if (const auto path = arguments.text("plot"); path && plot_) {
         auto title = std::filesystem::path(job_.file().source).filename().string();
         if (title.starts_with("the ")) title.front() = 'T';
+        const auto subtitle = message("{} bodies, {} steps of {} to the time {}",
+                                      simulation_->count(), simulation_->steps(),
+                                      name_of(job_.options().integrator, nbody::integrator_names),
+                                      time_text(simulation_->time()));
         write_plot(*path, plot_->drawn(job_.file(), title, subtitle));
         lines += message("wrote {}\n", *path);
     }

@@ -26,7 +26,7 @@ public:
     /// Takes the last look, and returns the invariants there.
     nbody::Invariants finish();
     /// Writes the plot, and returns a line for each thing written.
-    std::string close(const std::string& subtitle);
+    std::string close();
 
     /// At the start of the first run.
     const nbody::Invariants& initial() const { return initial_.value(); }

@@ -33,7 +33,12 @@ std::map<std::string, std::string> as_flags(const nbody::SimulationOptions& opti
 } // namespace
 
 nbody::SimulationOptions with_flags(nbody::SimulationOptions options, const Arguments& arguments) {
-    take_choice(options.integrator, arguments, "integrator", nbody::integrator_names);
+    if (const auto name = arguments.text("integrator").value_or(""); same_name(name, "ias15"))
+        options.integrator = nbody::Integrator::radau15;
+    else if (same_name(name, "whfast"))
+        options.integrator = nbody::Integrator::wisdom_holman;
+    else
+        take_choice(options.integrator, arguments, "integrator", nbody::integrator_names);
     take_choice(options.summation, arguments, "gravity", nbody::summation_names);
     take_choice(options.encounters.action, arguments, "on-encounter", nbody::encounter_names);
     take_choice(options.escapes.action, arguments, "on-escape", nbody::escape_names);

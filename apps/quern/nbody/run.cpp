@@ -41,13 +41,7 @@ public:
             Driver driver(simulation, job_.span(), first_step_);
             drive(simulation, driver, {});
         }
-        if (job_.resumed()) {
-            // A span that the checkpoint is past must be refused before any record is cut back.
-            auto simulation = job_.start(false);
-            const auto now = Driver(simulation, job_.span(), first_step_).now();
-            session_.console().note(message("going on from {}, at step {} and the time {}",
-                                            checkpoints_.source(), now.steps, now.time));
-        }
+        if (const auto* state = job_.resumed()) take_up(*state);
         Journal journal(session_, job_);
         auto simulation = job_.start(true);
         Driver driver(simulation, job_.span(), first_step_);
@@ -56,6 +50,7 @@ public:
             job_.save(state);
             journal.save(state);
             state.items["command.steps"] = driver.now().steps;
+            if (stop_) save_stop(*stop_, state);
             return state;
         };
         try {
@@ -63,10 +58,16 @@ public:
             auto visits = journal.visits();
             if (const auto steps = checkpoints_.interval())
                 visits.push_back({{.steps = *steps}, [&] { checkpoints_.write(save()); }});
-            const auto stop = drive(simulation, driver, visits);
+            if (stop_)
+                best_ = time_forces(simulation, session_.control("integrating"));
+            else
+                stop_ = drive(simulation, driver, visits);
             const auto last = journal.finish();
             if (checkpoints_.is_wanted_at_end()) checkpoints_.write(save());
-            return conclude(simulation, journal, last, stop);
+            return conclude(simulation, journal, last);
+        } catch (const ComputationFailed&) {
+            if (journal.has_begun()) report_failure(simulation, journal);
+            throw;
         } catch (const Error&) {
             if (session_.control("").stop.stop_requested() && journal.has_begun())
                 checkpoints_.write_on_interrupt(save);
@@ -75,6 +76,28 @@ public:
     }
 
 private:
+    void take_up(const SavedState& state) {
+        // A span that the checkpoint is past must be refused before any record is cut back.
+        auto simulation = job_.start(false);
+        const auto now = Driver(simulation, job_.span(), first_step_).now();
+        // A job that is requeued must not run on through what ended it.
+        if (!session_.arguments().has("resume")) stop_ = saved_stop(state);
+        session_.console().note(
+            stop_ ? message("an event has ended the run in {}. To go past it, give --resume",
+                            checkpoints_.source())
+                  : message("going on from {}, at step {} and the time {}", checkpoints_.source(),
+                            now.steps, now.time));
+    }
+
+    /// What led up to a failure is what explains it.
+    void report_failure(const nbody::Simulation& simulation, Journal& journal) const {
+        Result result;
+        report_events(session_, simulation, job_.file(), std::nullopt, result);
+        if (simulation.event_count(nbody::Event::Kind::collision) > 0)
+            result.text += "bodies that touch go on through each other, unless --merge is given\n";
+        session_.console().show(result.text + journal.close());
+    }
+
     std::optional<nbody::Event> drive(const nbody::Simulation& simulation, Driver& driver,
                                       const std::vector<Visit>& visits) {
         const double before = simulation.interactions();
@@ -87,15 +110,11 @@ private:
     }
 
     Result conclude(const nbody::Simulation& simulation, Journal& journal,
-                    const nbody::Invariants& last, const std::optional<nbody::Event>& stop) {
+                    const nbody::Invariants& last) {
         const auto written = write_output(simulation);
         auto result = summary(session_, job_, simulation, journal, last, best_);
-        report_events(session_, simulation, job_.file(), stop, result);
-        const auto& json = result.json;
-        result.text += written + journal.close(message("{} bodies, {} steps of {} to the time {}",
-                                                       simulation.count(), simulation.steps(),
-                                                       json["integrator"].get<std::string>(),
-                                                       time_text(simulation.time())));
+        report_events(session_, simulation, job_.file(), stop_, result);
+        result.text += written + journal.close();
         if (checkpoints_.is_wanted_at_end())
             result.text += message("wrote {}\n", checkpoints_.path());
         return result;
@@ -118,6 +137,7 @@ private:
     Job job_;
     Index first_step_;
     Timing best_;
+    std::optional<nbody::Event> stop_;
 };
 
 } // namespace

@@ -79,6 +79,8 @@ Result summary(Session& session, const Job& job, const nbody::Simulation& simula
     TextRows rows{{"bodies", has_lost_some ? message("{}, of {} at the start", simulation.count(),
                                                      journal.initial_count())
                                            : to_text(simulation.count())},
+                  {"units", message("{}, where G is {}",
+                                    units.is_physical() ? units.name() : "not named", units.G)},
                   {"gravity", gravity_text(session.arguments(), options)},
                   {"steps", steps_text(simulation, units.time)},
                   {"time", with_unit(simulation.time(), units.time)},
@@ -90,10 +92,7 @@ Result summary(Session& session, const Job& job, const nbody::Simulation& simula
                    rounded(change_of(first.angular_momentum, last.angular_momentum))},
                   {"interactions", rounded(rate) + " per second"}};
     if (has_lost_some)
-        rows.insert(rows.begin() + 6, {"energy removed", to_text(last.energy_removed)});
-    if (units.is_physical())
-        rows.insert(rows.begin() + 1,
-                    {"units", message("{}, where G is {}", units.name(), units.G)});
+        rows.insert(rows.begin() + 7, {"energy removed", to_text(last.energy_removed)});
     result.text += aligned(rows);
     return result;
 }

@@ -32,7 +32,7 @@ void Suspect::require_apart(double resolution, double shortest_step) const {
         const bool could_be_wider = reach <= blur && positions.dtype() == f32;
         throw ComputationFailed(
             "the bodies with ids {} and {} collide at time {}: they are {} apart, which is closer "
-            "than {} can follow in {}. Give them radii and let them merge, or use softening{}",
+            "than {} can follow in {}. Let them merge on touching, or use softening{}",
             forces.id_of(std::min(body, other)), forces.id_of(std::max(body, other)), time,
             rounded(distance), integrator, positions.dtype(), could_be_wider ? " or f64" : "");
     }

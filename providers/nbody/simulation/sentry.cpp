@@ -101,7 +101,8 @@ Index Sentry::examine_body(Index i, std::vector<Finding>& findings) const {
         flying = std::max(flying, flight);
         if (!(flight < 0.1 && fall < 0.01)) judge(i, j, glimpses_[1], glimpses_[2], findings);
     }
-    const double pace = std::sqrt(std::max(4 * flying, 2 * std::sqrt(falling)));
+    // A body that flies and falls arrives sooner than by either.
+    const double pace = std::sqrt(4 * flying + 2 * std::sqrt(falling));
     return pace < 1 ? static_cast<Index>(std::min(1 / pace, longest_rest)) : 1;
 }
 

@@ -63,7 +63,7 @@ void put_in_order(std::vector<Finding>& findings, double direction) {
 
 void Motion::refuse_standstill() const {
     throw ComputationFailed("the step has shrunk to nothing at time {}, as it does where two "
-                            "bodies collide: give them radii and let them merge, or some softening",
+                            "bodies collide: let them merge on touching, or use softening",
                             clock.time());
 }
 

@@ -100,7 +100,8 @@ void read_plain_numbers(const Table& table, const Headings& headings, std::span<
 /// An n x 7 or, with radii, an n x 8 view. It also fills in the file's table and units.
 Tensor numbers_from_table(const InputFile& input, BodiesFile& file,
                           const std::optional<nbody::Units>& units, const ReadOptions& options) {
-    const auto table = table_from(input, options.control.part(0, 0.5), options.note);
+    const auto table =
+        table_from(input, options.control.part(0, 0.5), options.note, TableRows::with_units);
     Headings headings(table, options.note);
     file.units = apply_units(headings, table, units, options);
     file.table = kept_of(table, headings);

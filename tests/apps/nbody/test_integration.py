@@ -157,7 +157,7 @@ def test_the_energy_error_is_finite_at_zero_energy(quern, rows):
 def test_doubtful_runs_are_warned_of(quern):
     Path("in.csv").write_text(BINARY + "C,1,0.5,0,0,0,0,0\n")
     quern("nbody in.csv --dt 0.1 --steps 5 --quiet")
-    assert "(in.csv:2) and 3 (in.csv:4) are at one point" in quern.stderr
+    assert "A (in.csv:2) and C (in.csv:4) are at one point" in quern.stderr
     assert "smaller --dt" in quern.stderr
     quern("nbody in.csv --dt 0.001 --steps 5 --softening 0.5")
     assert quern.stderr == ""
@@ -188,7 +188,7 @@ def test_doubtful_runs_are_warned_of(quern):
         ("in.csv --steps 1 --every 1", "--snapshots"),
         ("in.csv --steps 1 --log in.csv", "both --log and the input"),
         ("in.csv --steps 1 --log a.csv -o ./a.csv", "both --log and --output"),
-        ("in.csv --steps 1 --force 2*w", "--force"),
+        ("in.csv --steps 1 --force 2*w", "may use x, v, m, r and t"),
         ("in.csv --steps 1 --force m", "must be 3 x 3"),
         ("in.csv --steps 1 --checkpoint-every 5", "--checkpoint FILE"),
         ("in.csv --steps 1e12 --checkpoint nowhere/c", "nowhere"),

@@ -73,6 +73,30 @@ def test_bodies_that_touch_are_reported_stopped_at_or_merged(quern):
     assert quern.json(f"{job} --merge")["energy_error"] < 1e-6
 
 
+def test_a_run_that_fails_tells_what_led_there(quern):
+    given("name,mass,x,y,z,vx,vy,vz,radius\nA,1,-1,0,0,0,0,0,0.1\nB,1,1,0,0,0,0,0,0.1\n")
+    assert "collide" in quern.error("nbody in.csv --time 3 --events e.csv --plot p.svg", status=1)
+    assert "--merge" in quern.stderr
+    assert list(table("e.csv")["kind"]) == ["collision"]
+    assert Path("p.svg").exists()
+
+
+@pytest.mark.parametrize("dt", np.linspace(0.004, 0.03, 14))
+def test_a_comets_unresolved_pericentre_is_warned_of_at_any_step(quern, dt):
+    Path("in.csv").write_text("name,mass,a,e,M\nSun,1,,,\ncomet,0,1,0.999,180\n")
+    assert quern.json(f"nbody in.csv --time 4 --dt {dt}")["event_counts"]["unresolved"] > 0
+
+
+def test_a_row_of_units_counts_and_a_name_may_begin_with_a_number(quern):
+    units = ",Msun,au,au,au,km/s,km/s,km/s\n"
+    Path("in.csv").write_text(f"{HEADER}{units}Sun,1,0,0,0,0,0,0\nEarth,0,1,0,0,0,29.7847,0\n")
+    quern("nbody in.csv --units au-yr-msun --time 0.5 -o out.csv")
+    assert "vy [km/s]" in Path("out.csv").read_text()
+    assert_allclose(numbers("out.csv")[1, [1, 5]], [-1, -29.7847], rtol=1e-4)
+    Path("in.csv").write_text("name,mass,a,e,i,om\nSun,1,,,,\n1 Ceres,4.7e-10,2.77,0.08,10.6,80\n")
+    assert quern.json("nbody in.csv --time 1")["bodies"] == 2
+
+
 def test_an_escape_stops_the_run_or_removes_the_body(quern):
     given(BINARY + "fast,0,3,0,0,10,0,0\n")
     job = "nbody in.csv --dt 0.01 --time 5 --escape-distance 13"

@@ -58,6 +58,15 @@ def test_a_resumed_run_keeps_its_provider_unless_another_is_pinned(quern):
     assert "within rounding" in quern.stderr
 
 
+def test_a_requeued_job_does_not_run_past_the_event_that_ended_it(quern):
+    given(PLANETS)
+    job = "nbody in.csv --time 30 --encounter-distance 1.5 --on-encounter stop"
+    first, again = (quern.json(f"{job} --resume-if-present c") for _ in range(2))
+    assert first["stopped_by"]
+    assert (again["stopped_by"], again["time"]) == (first["stopped_by"], first["time"])
+    assert quern.json(f"{job} --resume c")["time"] > first["time"]
+
+
 def test_another_device_goes_on_within_rounding(quern):
     quern.require_device("opencl")
     given(PLANETS)

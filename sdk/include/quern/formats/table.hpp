@@ -15,6 +15,8 @@ enum class TableRows : std::uint8_t {
     /// last row, or any in a table of two columns, may end early. What it lacks is empty. In a
     /// table of one column, a blank line among the values is an empty cell.
     with_gaps,
+    /// As `whole`, but a row of units under the header joins the names, as in "x [au]".
+    with_units,
 };
 
 /// The cells of a text table, in UTF-8, without its titles, comments and empty rows.
