@@ -5,6 +5,8 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/syscall.h>
+#include <system_error>
+#include <thread>
 #include <unistd.h>
 #include <vector>
 
@@ -37,7 +39,16 @@ void run_drains() {
     std::unique_lock lock(stripes[0].mutex);
     const auto pending = drains();
     lock.unlock();
-    for (const auto& each : pending) each();
+    if (pending.empty()) return;
+    const auto run = [&] {
+        for (const auto& each : pending) each();
+    };
+    // What a driver keeps for the exiting thread may be destroyed by now, so a new thread calls it.
+    try {
+        std::thread(run).join();
+    } catch (const std::system_error&) {
+        run();
+    }
 }
 
 /// A driver that compiles on its own threads makes statics that are newer than any exit handler of
