@@ -18,7 +18,8 @@ Index bodies_with_mass(const Tensor& masses) {
 
 Job::Job(Session& session, std::optional<SavedState> resumed)
     : session_(session), span_(session.arguments()), resumed_(std::move(resumed)),
-      requested_dt_(span_.dt.value_or(0)), force_texts_(session.arguments().all("force")) {
+      device_(session.runtime().host()), requested_dt_(span_.dt.value_or(0)),
+      force_texts_(session.arguments().all("force")) {
     options_ = with_flags({}, session.arguments());
     for (const auto& text : force_texts_) options_.forces.push_back(force_from(text));
     if (resumed_)
@@ -116,9 +117,9 @@ void Job::take_up(const SavedState& state) {
     require_same_job(state);
     const auto& masses = state.get<Tensor>("masses");
     dtype_ = masses.dtype();
-    if (session_.precision().value_or(dtype_) != dtype_)
-        throw InvalidArgument("--precision is {}, but was {} in the run that {} holds",
-                              *session_.precision(), dtype_, state.source);
+    if (const auto asked = session_.precision().value_or(dtype_); asked != dtype_)
+        throw InvalidArgument("--precision is {}, but was {} in the run that {} holds", asked,
+                              dtype_, state.source);
     choose_device(masses.size(), bodies_with_mass(masses));
     settle_on_operation();
     require_same_method(options_, session_.arguments(), state.source);

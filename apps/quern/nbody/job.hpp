@@ -16,7 +16,7 @@ public:
     nbody::Simulation start(bool is_last);
 
     const Span& span() const { return span_; }
-    const Device& device() const { return *device_; }
+    const Device& device() const { return device_; }
     DType dtype() const { return dtype_; }
     const nbody::SimulationOptions& options() const { return options_; }
     /// The one that `--provider NAME` pins.
@@ -44,7 +44,7 @@ private:
     std::optional<SavedState> resumed_;
     formats::BodiesFile file_;
     nbody::SimulationOptions options_;
-    std::optional<Device> device_;
+    Device device_;
     DType dtype_ = f64;
     std::string operation_;
     std::string fingerprint_;

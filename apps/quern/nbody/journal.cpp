@@ -67,8 +67,9 @@ Journal::Journal(Session& session, const Job& job) : session_(session), job_(job
     if (const auto path = arguments.text("log")) log_.emplace(*path, resumed);
     if (arguments.has("plot")) plot_.emplace(resumed);
     if (!resumed) return;
+    has_begun_ = true;
     initial_count_ = resumed->get<Index>("command.bodies");
-    for (std::size_t i = 0; auto* number : numbers_in(initial_.emplace()))
+    for (std::size_t i = 0; auto* number : numbers_in(initial_))
         *number = resumed->get<double>(initial_key(i++));
 }
 
@@ -94,9 +95,10 @@ const nbody::Invariants& Journal::invariants() {
 
 void Journal::begin(const nbody::Simulation& simulation) {
     simulation_ = &simulation;
-    if (initial_) return;
+    if (has_begun_) return;
     initial_count_ = simulation.count();
     initial_ = invariants();
+    has_begun_ = true;
     write_records();
     plot_bodies();
     plot_energy();

@@ -29,8 +29,8 @@ public:
     std::string close();
 
     /// At the start of the first run.
-    const nbody::Invariants& initial() const { return initial_.value(); }
-    bool has_begun() const { return initial_.has_value(); }
+    const nbody::Invariants& initial() const { return initial_; }
+    bool has_begun() const { return has_begun_; }
     Index initial_count() const { return initial_count_; }
     void save(SavedState& state) const;
 
@@ -46,7 +46,8 @@ private:
     std::vector<formats::SnapshotWriter> series_;
     std::optional<formats::InvariantLog> log_;
     std::optional<NbodyPlot> plot_;
-    std::optional<nbody::Invariants> initial_;
+    bool has_begun_ = false;
+    nbody::Invariants initial_;
     Index initial_count_ = 0;
     /// The latest, with their time.
     std::optional<std::pair<double, nbody::Invariants>> latest_;

@@ -56,7 +56,6 @@ enum class Frame : std::uint8_t {
     /// (M - m)³/M², which is exact for two bodies.
     barycentric,
 };
-inline constexpr std::array<std::string_view, 3> frame_names{"central", "jacobi", "barycentric"};
 
 /// The place in the list of the first of the heaviest bodies.
 std::size_t central_body(std::span<const Body> bodies);
