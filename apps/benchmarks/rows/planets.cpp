@@ -99,10 +99,10 @@ struct Outcome {
 };
 using Runner = std::function<Outcome()>;
 
-Runner by_quern(const Job& job, nbody::Integrator integrator, const Device& device) {
+Runner by_quern(const Job& job, nbody::Integrator integrator, const Device& device,
+                double dt = step) {
     return [=, bodies = nbody::bodies_from(job.bodies, device)] {
-        nbody::Simulation simulation(bodies,
-                                     {.integrator = integrator, .gravity = {G}, .dt = step});
+        nbody::Simulation simulation(bodies, {.integrator = integrator, .gravity = {G}, .dt = dt});
         Outcome outcome;
         for (int k = 1; k <= job.intervals; ++k) {
             nbody::Bodies now;
@@ -189,20 +189,29 @@ void compare(Scoreboard& scores, const Job& job, const Rebound& rebound, const D
                  at_least(1));
 }
 
-/// WHFast can also kick to fourth order. It gets the longest step that keeps the energy as well.
-void compare_with_modified_kick(Scoreboard& scores, const Job& job, const Rebound& rebound,
-                                const Device& device) {
-    const auto ours = by_quern(job, nbody::Integrator::wisdom_holman, device);
-    const double error = ours().energy_error(job);
-    const auto peer = [&](int steps) { return rebound.by("whfast modifiedkick", steps); };
-    int steps = job.steps / 8;
-    while (steps < job.steps && peer(steps)().energy_error(job) > error) steps += steps / 10;
-    const auto outcomes = best_of({peer(steps), ours}, 4);
-    scores.figure(job.name + ": WHFast, modified kick", 1e3 * outcomes[0].seconds,
-                  message("ms, energy error {}, steps of {} days",
-                          rounded(outcomes[0].energy_error(job)), rounded(job.interval() / steps)));
-    scores.figure(job.name + ": wisdom-holman / that", outcomes[0].seconds / outcomes[1].seconds,
-                  "x");
+/// Both can also kick to fourth order. Each gets the longest step that keeps the energy so well.
+void compare_modified_kicks(Scoreboard& scores, const Job& job, const Rebound& rebound,
+                            const Device& device, double error) {
+    const auto name = message("{}, to {}", job.name, error);
+    const std::array<std::function<Runner(int)>, 2> sides{
+        [&](int steps) { return rebound.by("whfast modifiedkick", steps); },
+        [&](int steps) {
+            return by_quern(job, nbody::Integrator::wisdom_holman4, device, job.interval() / steps);
+        }};
+    std::array<int, 2> steps{job.steps / 8, job.steps / 8};
+    for (const std::size_t i : {0, 1})
+        while (steps[i] < job.steps && !(sides[i](steps[i])().energy_error(job) <= error))
+            steps[i] += steps[i] / 10;
+    const auto outcomes = best_of({sides[0](steps[0]), sides[1](steps[1])}, 4);
+    for (const std::size_t i : {0, 1})
+        scores.figure(message("{}: {}", name, i == 0 ? "WHFast, modified kick" : "wisdom-holman4"),
+                      1e3 * outcomes[i].seconds,
+                      message("ms, energy error {}, steps of {} days",
+                              rounded(outcomes[i].energy_error(job)),
+                              rounded(job.interval() / steps[i])));
+    require_accuracy("wisdom-holman4", outcomes[1].energy_error(job), error);
+    scores.judge(name + ": wisdom-holman4 / WHFast", outcomes[0].seconds / outcomes[1].seconds, "x",
+                 at_least(1));
 }
 
 } // namespace
@@ -216,7 +225,8 @@ void planets_row(Scoreboard& scores) {
     const planets::Job with_belt{"1,006 bodies", planets::outer_planets(1000), 3, 545};
     const planets::Rebound rebound(alone);
     planets::compare(scores, alone, rebound, device);
-    planets::compare_with_modified_kick(scores, alone, rebound, device);
+    for (const double error : {1e-10, 1e-12})
+        planets::compare_modified_kicks(scores, alone, rebound, device, error);
     planets::compare(scores, with_belt, planets::Rebound(with_belt), device);
     scores.not_run("WHFast512", plain_avx512_loops().each_pair_once
                                     ? "this row does not time it"

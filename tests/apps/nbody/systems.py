@@ -15,7 +15,7 @@ PLANETS = HEADER + (
     "dust,0,-2.9,0,0.3,0.1,-0.55,0\n"
     "inner,0.003,1.2,0,0,0.1,1.1,0.1\n"
 )
-INTEGRATORS = ["leapfrog", "yoshida4", "hermite", "radau15", "wisdom-holman"]
+INTEGRATORS = ["leapfrog", "yoshida4", "hermite", "radau15", "wisdom-holman", "wisdom-holman4"]
 
 
 def numbers(path):

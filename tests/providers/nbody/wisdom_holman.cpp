@@ -57,6 +57,15 @@ TEST_CASE("wisdom-holman follows planets in any order and frame") {
     CHECK(furthest_apart(found, other) < 1e-10);
 }
 
+TEST_CASE("the modified kick makes wisdom-holman of fourth order") {
+    auto options = by_map(0.1);
+    const auto plain = errors_of(small_system(), options, 20);
+    options.integrator = nbody::Integrator::wisdom_holman4;
+    const auto [coarse, fine] = errors_of(small_system(), options, 20);
+    CHECK(coarse / fine > 12);
+    CHECK(fine < plain[1] / 20);
+}
+
 TEST_CASE("wisdom-holman retraces its steps") {
     auto simulation = start(small_system(), by_map(0.1));
     simulation.advance_to(30.03);

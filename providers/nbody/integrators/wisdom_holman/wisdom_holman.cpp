@@ -1,27 +1,10 @@
 // Drift along conics, kick by all else: Wisdom and Holman (1991), Astronomical Journal 102, 1528,
 // arranged as by Rein and Tamayo (2015), MNRAS 452, 376.
+#include "nbody/integrators/wisdom_holman/corrector.hpp"
 #include "nbody/integrators/wisdom_holman/jacobi.hpp"
 
 namespace quern::nbody::integrators {
 namespace {
-
-/// Both are fractions of a step.
-struct CorrectorKick {
-    double moment;
-    double weight;
-};
-
-/// The symplectic corrector of Wisdom, Holman and Touma (1996), Fields Institute Communications 10,
-/// 217. The kicks sum the perturbation by the midpoint rule, and these add the end terms of
-/// Euler-Maclaurin: Σ weight · exp(moment · x) = 1/x - 1/(2 sinh(x/2)), up to x⁸.
-constexpr std::array<CorrectorKick, 8> corrector{{{-2, 5839.0 / 7257600},
-                                                  {-1.5, -3203.0 / 403200},
-                                                  {-1, 128953.0 / 3628800},
-                                                  {-0.5, -334303.0 / 3628800},
-                                                  {0.5, 334303.0 / 3628800},
-                                                  {1, -128953.0 / 3628800},
-                                                  {1.5, 3203.0 / 403200},
-                                                  {2, -5839.0 / 7257600}}};
 
 template <class Space> class WisdomHolman final : public Stepper {
     using T = typename Space::Real;
@@ -44,10 +27,13 @@ template <class Space> class WisdomHolman final : public Stepper {
         Advice advice;
         Array<T> positions{};
         Array<T> accelerations{};
+        Array<T> displaced{};
     };
 
 public:
-    WisdomHolman(const Space& space, const Start& start) : space_(space), forces_(start.forces) {
+    WisdomHolman(const Space& space, const Start& start)
+        : space_(space), forces_(start.forces),
+          modifies_kicks_(start.options.integrator == Integrator::wisdom_holman4) {
         auto found = hierarchy_of(start);
         frame_ = found.centre;
         now_ = {{start.bodies.positions, space.device()},
@@ -55,9 +41,9 @@ public:
         arrange(found.levels, found.pulls, std::move(found.advice), "the bodies");
     }
     WisdomHolman(const WisdomHolman& other)
-        : space_(other.space_), forces_(other.forces_), common_(other.common_),
-          has_kicks_(other.has_kicks_), frame_(other.frame_), epoch_(other.epoch_),
-          now_(other.now_) {}
+        : space_(other.space_), forces_(other.forces_), modifies_kicks_(other.modifies_kicks_),
+          common_(other.common_), has_kicks_(other.has_kicks_), frame_(other.frame_),
+          epoch_(other.epoch_), now_(other.now_) {}
 
     std::unique_ptr<Stepper> clone() const override {
         return std::make_unique<WisdomHolman>(*this);
@@ -168,7 +154,8 @@ private:
         phase.time = time;
         if (phase.corrected_for != std::abs(dt)) correct_for(phase, std::abs(dt), control);
         drift_to(phase, dt / 2);
-        kick(phase, dt, watch, control);
+        kick(phase, modifies_kicks_ && has_kicks_ ? displaced(phase, dt, control) : phase.x, dt,
+             watch, control);
         phase.time = time + dt;
         phase.lead = -dt / 2;
     }
@@ -183,29 +170,42 @@ private:
         const auto apply = [&](const CorrectorKick& stage, double h, double sign) {
             if (h == 0 || !has_kicks_) return;
             drift_to(phase, stage.moment * h);
-            kick(phase, sign * stage.weight * h, nullptr, control);
+            kick(phase, phase.x, sign * stage.weight * h, nullptr, control);
         };
         for (const auto& stage : corrector) apply(stage, phase.corrected_for, 1);
         for (auto k = corrector.size(); k-- > 0;) apply(corrector[k], length, -1);
         phase.corrected_for = length;
     }
 
+    /// A kick by the forces at x + h²/12 · (the perturbation at x) has no error in the square of
+    /// the masses times h², which the corrector cannot remove: Wisdom, Holman and Touma's modified
+    /// kick.
+    const Array<T>& displaced(const Phase& phase, double h, const Control& control) const {
+        auto& [jacobi, advice, x, a, moved] = *common_;
+        jacobi.to_inertial(phase.x, x);
+        forces_->gravitate(x, a, control);
+        moved = phase.x;
+        jacobi.kick(phase.x, moved, a, h * h / 12);
+        return moved;
+    }
+
     /// Gravity is summed about the centre of mass, so a frame that drifts far costs no digits.
-    void kick(Phase& phase, double h, Watch* watch, const Control& control) const {
-        auto& [jacobi, unused, x, a] = *common_;
+    void kick(Phase& phase, const Array<T>& at, double h, Watch* watch,
+              const Control& control) const {
+        auto& [jacobi, advice, x, a, spare] = *common_;
         const double time = phase.time + phase.lead;
-        if (has_kicks_ || watch) jacobi.to_inertial(phase.x, x);
+        if (has_kicks_ || watch) jacobi.to_inertial(at, x);
         if (has_kicks_) forces_->gravitate(x, a, control);
         if (watch || forces_->has_own()) shift(x, origin_at(time), 1);
-        if (forces_->has_own()) add_own_forces(phase, time, h);
-        if (has_kicks_) jacobi.kick(phase.x, phase.v, a, h);
+        if (forces_->has_own()) add_own_forces(phase, at, time, h);
+        if (has_kicks_) jacobi.kick(at, phase.v, a, h);
         if (watch) watch->sees({time, x});
     }
 
     /// A force that depends on the velocity takes that of the middle of the kick, which keeps the
     /// step symmetric. Each turn of the iteration for it gains one order.
-    void add_own_forces(const Phase& phase, double time, double h) const {
-        auto& [jacobi, unused, x, a] = *common_;
+    void add_own_forces(const Phase& phase, const Array<T>& at, double time, double h) const {
+        auto& [jacobi, advice, x, a, spare] = *common_;
         Array<T> v(a.tensor().shape(), space_.device());
         const auto find_velocities = [&, &to = common_->jacobi](const Array<T>& from) {
             to.to_inertial(from, v);
@@ -218,7 +218,7 @@ private:
         Array<T> middle;
         for (int turn = 0; turn < 3; ++turn) {
             middle = phase.v;
-            jacobi.kick(phase.x, middle, a, h / 2);
+            jacobi.kick(at, middle, a, h / 2);
             find_velocities(middle);
             a = without;
             forces_->add_own(time, x, v, a, Forces::Which::with_velocity);
@@ -255,6 +255,7 @@ private:
 
     Space space_;
     std::shared_ptr<Forces> forces_;
+    bool modifies_kicks_;
     std::shared_ptr<Common> common_;
     bool has_kicks_ = true;
     /// The centre of mass at the epoch. The arrays are counted from its uniform motion.

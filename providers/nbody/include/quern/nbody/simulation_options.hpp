@@ -4,9 +4,16 @@
 
 namespace quern::nbody {
 
-enum class Integrator : std::uint8_t { leapfrog, yoshida4, hermite, radau15, wisdom_holman };
-inline constexpr std::array<std::string_view, 5> integrator_names{"leapfrog", "yoshida4", "hermite",
-                                                                  "radau15", "wisdom-holman"};
+enum class Integrator : std::uint8_t {
+    leapfrog,
+    yoshida4,
+    hermite,
+    radau15,
+    wisdom_holman,
+    wisdom_holman4
+};
+inline constexpr std::array<std::string_view, 6> integrator_names{
+    "leapfrog", "yoshida4", "hermite", "radau15", "wisdom-holman", "wisdom-holman4"};
 
 /// How gravity is summed.
 enum class Summation : std::uint8_t { automatic, direct, tree };
