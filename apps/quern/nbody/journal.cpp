@@ -139,8 +139,9 @@ std::vector<Visit> Journal::visits() {
                           [this] { write_records(); }});
     if (!plot_) return visits;
     if (!plot_->follows_orbits()) {
-        // The energy costs as much as a step.
-        visits.push_back({spread_cadence(span, options, 200, 5), [this] { plot_energy(); }});
+        // The energy costs as much as a step, and by the tree's finer angle as much as several.
+        const Index gap = options.summation == nbody::Summation::tree ? 15 : 5;
+        visits.push_back({spread_cadence(span, options, 200, gap), [this] { plot_energy(); }});
         return visits;
     }
     const auto often = span.time && options.integrator == nbody::Integrator::hermite

@@ -58,7 +58,7 @@ TEST_CASE("wisdom-holman follows planets in any order and frame") {
 }
 
 TEST_CASE("the modified kick makes wisdom-holman of fourth order") {
-    auto options = by_map(0.1);
+    auto options = by_map(0.05);
     const auto plain = errors_of(small_system(), options, 20);
     options.integrator = nbody::Integrator::wisdom_holman4;
     const auto [coarse, fine] = errors_of(small_system(), options, 20);
