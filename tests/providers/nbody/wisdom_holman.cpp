@@ -58,17 +58,15 @@ TEST_CASE("wisdom-holman follows planets in any order and frame") {
 }
 
 TEST_CASE("the modified kick makes wisdom-holman of fourth order") {
-    const Body sun{1};
-    const System bodies{sun, nbody::body_from({1, 0.1, 0.05}, 1e-3, sun),
-                        nbody::body_from({2.1, 0.05, 0.14, 0, 0, 1.7}, 5e-4, sun)};
+    const auto bodies = small_system();
     const auto by = [&](nbody::Integrator integrator, double dt) {
         return after(20, start(bodies, {.integrator = integrator, .dt = dt}));
     };
     using enum nbody::Integrator;
     const auto expected = by(radau15, 0.1);
-    const double fine = furthest_apart(by(wisdom_holman4, 0.1), expected);
-    CHECK(furthest_apart(by(wisdom_holman4, 0.2), expected) / fine > 12);
-    CHECK(fine < furthest_apart(by(wisdom_holman, 0.1), expected) / 20);
+    const double fine = furthest_apart(by(wisdom_holman4, 0.025), expected);
+    CHECK(furthest_apart(by(wisdom_holman4, 0.05), expected) / fine > 12);
+    CHECK(fine < furthest_apart(by(wisdom_holman, 0.025), expected) / 20);
 }
 
 TEST_CASE("wisdom-holman retraces its steps") {

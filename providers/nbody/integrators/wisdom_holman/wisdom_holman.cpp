@@ -167,13 +167,27 @@ private:
 
     /// From the map's variables to the true ones, and on to those of the map with another step.
     void correct_for(Phase& phase, double length, const Control& control) const {
-        const auto apply = [&](const CorrectorKick& stage, double h, double sign) {
+        const auto apply = [&](const CorrectorKick& stage, double h, double share) {
             if (h == 0 || !has_kicks_) return;
             drift_to(phase, stage.moment * h);
-            kick(phase, phase.x, sign * stage.weight * h, nullptr, control);
+            kick(phase, phase.x, share * stage.weight * h, nullptr, control);
         };
-        for (const auto& stage : corrector) apply(stage, phase.corrected_for, 1);
-        for (auto k = corrector.size(); k-- > 0;) apply(corrector[k], length, -1);
+        const auto forwards = [&](double h, double share) {
+            for (const auto& stage : corrector) apply(stage, h, share);
+        };
+        const auto backwards = [&](double h, double share) {
+            for (auto k = corrector.size(); k-- > 0;) apply(corrector[k], h, share);
+        };
+        if (modifies_kicks_) {
+            // The kicks do not commute. Taken one way only, they leave an error of third order.
+            for (const auto& [h, share] : {std::pair(phase.corrected_for, 0.5), {length, -0.5}}) {
+                forwards(h, share);
+                backwards(h, share);
+            }
+        } else {
+            forwards(phase.corrected_for, 1);
+            backwards(length, -1);
+        }
         phase.corrected_for = length;
     }
 
