@@ -5,6 +5,7 @@
 
 #include <quern/tensor/elementwise.hpp>
 #include <quern/tensor/reductions.hpp>
+#include <quern/tensor/shaping.hpp>
 
 namespace quern::command::gravity {
 namespace {
@@ -38,9 +39,7 @@ Tensor accelerations_by(const eval::Node& expression, double time, const nbody::
     const auto& found = arrays.front();
     if (arrays.size() == 1 && found.shape() == x.shape()) return found;
     if (arrays.size() == 1 && (found.shape() == Shape{3} || found.shape() == Shape{1, 3}))
-        return found + Tensor::from<double>({0}, {1, 1}, x.device())
-                           .astype(x.dtype())
-                           .as_strided(x.shape(), {0, 0}, 0);
+        return broadcast_to(found, x.shape());
     eval::fail(expression.place, "an acceleration must be {}, or 3 numbers for all bodies, not {}",
                x.shape(), arrays.size() == 1 ? message("{}", found.shape()) : "several arrays");
 }
