@@ -1,4 +1,4 @@
-set(domains tensor dense sparse fft vision nbody)
+set(domains tensor dense sparse fft vision nbody lbm)
 
 add_library(quern_domain_headers INTERFACE)
 target_link_libraries(quern_domain_headers INTERFACE quern_core_headers)

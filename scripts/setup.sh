@@ -8,7 +8,7 @@ build_packages=(
   libboost-dev libboost-program-options-dev libfmt-dev nlohmann-json3-dev zlib1g-dev
   libeigen3-dev libopenblas-dev liblapacke-dev libsuitesparse-dev libhwy-dev ocl-icd-opencl-dev
   libclblast-dev libfftw3-dev libclfft-dev libvkfft-dev libsndfile1-dev
-  libpng-dev libjpeg-dev libtiff-dev libcfitsio-dev
+  libpng-dev libjpeg-dev libtiff-dev libcfitsio-dev libtomlplusplus-dev
 )
 # shellcheck disable=SC2034
 test_packages=(

@@ -1,0 +1,1 @@
+# Each part is an object library of its own.
