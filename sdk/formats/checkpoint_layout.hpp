@@ -13,7 +13,9 @@ static_assert(std::endian::native == std::endian::little, "checkpoints are littl
 
 /// As PNG's does, it shows a transfer that has changed line ends or cleared the high bit.
 inline constexpr std::string_view signature = "\x89quern state\r\n\x1a\n";
-inline constexpr std::uint32_t version = 1;
+/// A file states the earliest version that can hold its items. The second has streamed tensors.
+inline constexpr std::uint32_t first_version = 1;
+inline constexpr std::uint32_t version = 2;
 
 /// It follows the signature.
 struct Header {
@@ -31,7 +33,7 @@ inline constexpr std::size_t directory_offset = signature.size() + sizeof(Header
 inline constexpr std::size_t checksum_bytes = sizeof(std::uint32_t);
 
 /// In the order of SavedState::Item.
-enum class Kind : Index { integer, real, text, tensor };
+enum class Kind : Index { integer, real, text, tensor, streamed_tensor };
 
 inline constexpr Index piece_bytes = Index{1} << 22;
 

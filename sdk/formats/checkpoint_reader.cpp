@@ -142,11 +142,27 @@ Tensor loaded_tensor(const ByteSource& file, const StoredTensor& stored, const D
     return tensor;
 }
 
+StreamedTensor streamed_tensor(std::shared_ptr<const InputFile> file, const StoredTensor& stored,
+                               const Device& device) {
+    const auto source = [file = std::move(file), stored, device](Index first, Index last) {
+        auto part = stored;
+        part.shape[0] = first;
+        part.section.offset += element_count(part.shape) * part.dtype.size();
+        part.shape[0] = last - first;
+        auto rows = loaded_tensor(*file, part, device, {});
+        if (file->has_changed())
+            throw FileError("{} has been changed since it was checked", file->name());
+        return rows;
+    };
+    return {stored.dtype, stored.shape, source};
+}
+
 } // namespace
 
 SavedState read_checkpoint(const std::filesystem::path& path, const ReadOptions& options) {
     using checkpoint::Kind;
-    const InputFile file(path, options.control);
+    const auto held = std::make_shared<const InputFile>(path, options.control);
+    const auto& file = *held;
     const auto checking = options.control.part(0, 0.5);
     Section last{checkpoint::directory_offset, checked_header(file).directory_bytes};
     last.verify(file, "its list of items", checking);
@@ -164,6 +180,14 @@ SavedState read_checkpoint(const std::filesystem::path& path, const ReadOptions&
             last = tensors.emplace_back(directory.tensor(name, last.end())).section;
             last.verify(file, "the tensor " + excerpt(name), checking);
             break;
+        case Kind::streamed_tensor: {
+            const auto stored = directory.tensor(name, last.end());
+            if (stored.shape.empty()) directory.fail();
+            last = stored.section;
+            last.verify(file, "the tensor " + excerpt(name), checking);
+            state.items[name] = streamed_tensor(held, stored, options.device);
+            break;
+        }
         default: directory.fail();
         }
     }

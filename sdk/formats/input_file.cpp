@@ -15,13 +15,23 @@ InputFile::InputFile(const std::filesystem::path& path, const Control& control) 
     if (!stream_) ::close(descriptor);
     struct stat status{};
     if (!stream_ || ::fstat(descriptor, &status) != 0) fail();
-    if (S_ISREG(status.st_mode))
-        size_ = static_cast<std::uint64_t>(status.st_size);
-    else if (S_ISFIFO(status.st_mode))
+    if (S_ISFIFO(status.st_mode)) {
         drain_pipe(control);
-    else
+        return;
+    }
+    if (!S_ISREG(status.st_mode))
         throw FileError("cannot read {}: it is a {}, not a file", name_,
                         S_ISDIR(status.st_mode) ? "folder" : "device");
+    size_ = static_cast<std::uint64_t>(status.st_size);
+    modified_ = status.st_mtim;
+}
+
+bool InputFile::has_changed() const {
+    if (!modified_) return false;
+    struct stat status{};
+    if (::fstat(::fileno(stream_.get()), &status) != 0) fail();
+    return status.st_mtim.tv_sec != modified_->tv_sec ||
+           status.st_mtim.tv_nsec != modified_->tv_nsec;
 }
 
 void InputFile::drain_pipe(const Control& control) {

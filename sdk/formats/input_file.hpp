@@ -3,8 +3,10 @@
 #include "byte_source.hpp"
 
 #include <cstdio>
+#include <ctime>
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 namespace quern::formats {
 
@@ -17,6 +19,8 @@ public:
     std::uint64_t size() const override { return size_; }
     void read(std::uint64_t offset, char* target, std::size_t count,
               const Control& control) const override;
+    /// Whether the file itself was written to since it was opened. Another file may take its name.
+    bool has_changed() const;
 
 private:
     void drain_pipe(const Control& control);
@@ -25,6 +29,8 @@ private:
     std::string name_;
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_{nullptr, std::fclose};
     std::uint64_t size_ = 0;
+    /// Of a regular file.
+    std::optional<std::timespec> modified_;
     std::string piped_;
 };
 

@@ -91,6 +91,47 @@ TEST_CASE("large tensors go through a checkpoint in any layout, from and to any 
     CHECK(read.get<Tensor>("short").device().is_host());
 }
 
+TEST_CASE("a streamed tensor is written and read a few MiB at a time") {
+    const TemporaryFolder folder;
+    const auto host = bare_host();
+    const Shape shape{1100, 2, 1000};
+    const auto whole = counting_tensor(shape, host);
+    Index most_rows = 0;
+    const auto source = [&](Index first, Index last) {
+        most_rows = std::max(most_rows, last - first);
+        return whole.slice(0, first, last);
+    };
+    auto state = small_state(host);
+    state.items["large"] = StreamedTensor{i32, shape, source};
+    write_checkpoint(folder / "c", state);
+    CHECK(most_rows * 8000 <= 4 << 20);
+
+    const auto read = read_checkpoint(folder / "c", {host});
+    const auto& large = read.streamed("large", i32, shape);
+    CHECK(read.tensor("values", f32, {2, 3}).to_vector<int>() == std::vector{1, 2, 3, 4, 5, 6});
+    CHECK_THROWS_AS(large.rows(1099, 1101), InvalidArgument);
+    CHECK_THROWS_AS(read.streamed("large", f32, shape), InvalidArgument);
+
+    SECTION("also once a later checkpoint has the file's name") {
+        const auto earlier = content_of(folder / "c");
+        write_checkpoint(folder / "c", small_state(host));
+        CHECK((large.rows(7, 1100).to_vector<int>() == source(7, 1100).to_vector<int>()));
+        write_checkpoint(folder / "c", read);
+        CHECK((content_of(folder / "c") == earlier));
+    }
+    SECTION("but not from a file that is changed in place") {
+        const auto written = std::filesystem::last_write_time(folder / "c");
+        std::filesystem::last_write_time(folder / "c", written + std::chrono::seconds(1));
+        CHECK_THAT(refusal([&] { large.rows(0, 1); }), Contains("has been changed"));
+    }
+    SECTION("and damage to it is found before any row is given") {
+        auto bytes = content_of(folder / "c");
+        bytes[bytes.size() / 2] ^= 1;
+        CHECK_THAT(refusal([&] { read_checkpoint(folder.write("bad", bytes), {host}); }),
+                   Contains("the tensor 'large'"));
+    }
+}
+
 TEST_CASE("a checkpoint that is cut anywhere, or has any byte changed, is refused") {
     const TemporaryFolder folder;
     const auto host = bare_host();
@@ -109,7 +150,7 @@ TEST_CASE("a checkpoint that is cut anywhere, or has any byte changed, is refuse
     }
     CHECK_THAT(verdict(whole + '\n'), Contains("is damaged"));
     CHECK_THAT(verdict("mass,x,y,z,vx,vy,vz\n"), Contains("is no checkpoint"));
-    CHECK_THAT(verdict(std::string(whole).replace(16, 1, "\2")), Contains("of version 2"));
+    CHECK_THAT(verdict(std::string(whole).replace(16, 1, "\3")), Contains("of version 3"));
     CHECK_THAT(verdict(std::string(whole).replace(whole.size() - 5, 1, "x")),
                Contains("the tensor 'values'"));
 }

@@ -17,7 +17,8 @@ void write_checkpoint(const std::filesystem::path& path, const SavedState& state
 
 /// Holds the whole file against its checksums before it takes memory for a tensor. The tensors go
 /// to `options.device`, but for those of a type that it lacks, which stay on the host. The owner
-/// checks `kind` and `version`.
+/// checks `kind` and `version`. A StreamedTensor comes back as one, which holds the file open and
+/// reads from it on demand, also after a later checkpoint has taken the file's name.
 SavedState read_checkpoint(const std::filesystem::path& path, const ReadOptions& options = {});
 
 } // namespace quern::formats
