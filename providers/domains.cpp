@@ -1,6 +1,7 @@
 #include "dense/operations/linear/linear.hpp"
 #include "dense/operations/operations.hpp"
 #include "fft/operations/operations.hpp"
+#include "lbm/operations/operations.hpp"
 #include "nbody/operations/operations.hpp"
 #include "runtime/built_in.hpp"
 #include "sparse/direct/operations.hpp"
@@ -29,6 +30,7 @@ std::vector<Operation> domain_operations() {
     std::ranges::move(fft::transform_operations(), std::back_inserter(all));
     std::ranges::move(vision::all_operations(), std::back_inserter(all));
     std::ranges::move(nbody::all_operations(), std::back_inserter(all));
+    all.push_back(lbm::block_operation());
     return all;
 }
 
