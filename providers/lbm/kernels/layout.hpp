@@ -1,0 +1,216 @@
+// Where a block's populations lie: one copy, streamed in place by Esoteric Pull (Lehmann 2022,
+// Computation 10, 92).
+//
+// Two neighbours exchange a pair of opposite populations through two slots, which lie at the site
+// of the one that the pair's first direction points to. Each cell reads one of them and writes its
+// answer there, and in the next step they change places. So no two cells share a slot in a step.
+#pragma once
+
+#include <quern/kernel.hpp>
+#include <quern/lbm/scheme.hpp>
+
+namespace quern::lbm::kernels {
+
+using kernel::Expr;
+using kernel::In;
+using kernel::InOut;
+using kernel::Int;
+using kernel::Out;
+
+/// I is Index on the host, and Int in a kernel. A slot is its site plus its lane times
+/// `lane_stride`.
+template <class I> struct Layout {
+    using Point = std::array<I, 3>;
+
+    VelocitySet set;
+    /// On `cpu` it may not, so that a row is contiguous. Links then copy across the sides of x.
+    bool may_wrap_x;
+    Point cells;
+    /// The extent of an axis whose indices wrap, and 0 for one that has halos.
+    Point periods;
+    I row_stride;
+    I plane_stride;
+    I lane_stride;
+    /// The site of cell (0, 0, 0).
+    I origin;
+    /// The number of steps taken, modulo 2.
+    I parity;
+
+    I site(const Point& cell) const {
+        return cell[0] + (origin + cell[1] * row_stride + cell[2] * plane_stride);
+    }
+    Point neighbour(const Point& cell, const Cell& step) const {
+        return {moved(cell, step, 0), moved(cell, step, 1), moved(cell, step, 2)};
+    }
+
+    /// Where a population is before the cell collides.
+    I incoming(const Point& cell, std::size_t direction) const {
+        return site(neighbour(cell, reach(direction))) + lane(direction) * lane_stride;
+    }
+    /// Where it is afterwards. Once the parity has changed, that is `incoming` of its next cell.
+    I outgoing(const Point& cell, std::size_t direction) const {
+        return incoming(cell, VelocitySet::opposite(direction));
+    }
+
+    /// From a cell to the site of its incoming population. It is never negative in x.
+    Cell reach(std::size_t direction) const {
+        return direction % 2 == 1 ? Cell{} : set[VelocitySet::opposite(direction)];
+    }
+    /// Opposites differ in the last bit, and rest comes last.
+    I lane(std::size_t direction) const {
+        if (direction == 0) return static_cast<Index>(set.size() - 1);
+        return static_cast<Index>(direction - 1) ^ parity;
+    }
+
+    /// The number of a row of cells, and of a cell, in row-major order without halos.
+    I row_of(const Point& cell) const { return cell[2] * cells[1] + cell[1]; }
+    I position(const Point& cell) const { return cell[0] + row_of(cell) * cells[0]; }
+
+private:
+    I moved(const Point& cell, const Cell& step, std::size_t axis) const {
+        const I& at = cell[axis];
+        if (step[axis] == 0) return at;
+        if (axis == 0 && !may_wrap_x) return at + step[axis];
+        if (step[axis] > 0) return either(at + 1 == periods[axis], 0, at + 1);
+        return either(at == 0, periods[axis] - 1, at - 1);
+    }
+    template <class Condition> static I either(const Condition& condition, const I& a, const I& b) {
+        if constexpr (std::is_same_v<I, Index>)
+            return condition ? a : b;
+        else
+            return kernel::select(condition, a, b);
+    }
+};
+
+/// Rows start on a sector of a GPU's memory, which is also a vector of AVX2.
+inline Layout<Index> layout_for(const Scheme& scheme, const Cell& cells, Index word_bytes,
+                                bool may_wrap_x) {
+    const VelocitySet set(scheme.lattice);
+    const bool is_flat = set.dimensions() == 2;
+    Cell periods{};
+    for (std::size_t axis = may_wrap_x ? 0 : 1; axis < 3; ++axis)
+        if (scheme.is_periodic(axis) || (axis == 2 && is_flat)) periods[axis] = cells[axis];
+    const auto halo = [&](std::size_t axis) -> Index { return periods[axis] == 0 ? 1 : 0; };
+    const auto padded = [&](Index words, Index bytes) {
+        return divide_up(words * word_bytes, bytes) * bytes / word_bytes;
+    };
+    const Index row = padded(cells[0] + halo(0), 32);
+    const Index plane = row * (cells[1] + 2 * halo(1));
+    // Lanes that lay a multiple of 4 KiB apart would compete for the same sets of a cache.
+    const Index lane = padded(plane * (cells[2] + 2 * halo(2)), 4096) + 384 / word_bytes;
+    return {set, may_wrap_x, cells, periods, row, plane, lane, halo(1) * row + halo(2) * plane, 0};
+}
+
+/// How a population is kept. S is float, double or kernel::half.
+template <class S> struct Format {
+    using Word = S;
+    using Real = S;
+
+    template <class V> static V decoded(const V& word) { return word; }
+    template <class V> static V encoded(const V& value) { return value; }
+};
+
+/// Kernels see its bits, so that a copy converts nothing.
+template <> struct Format<kernel::half> {
+    using Word = std::uint16_t;
+    using Real = float;
+
+    template <bool IsLine> static auto decoded(const kernel::Traced<Word, IsLine>& word) {
+        return kernel::detail::traced<Real, IsLine>(Bits::decode(word.node())) * (1 / half_scale);
+    }
+    template <bool IsLine> static auto encoded(const kernel::Traced<Real, IsLine>& value) {
+        return kernel::detail::traced<Word, IsLine>(Bits::encode((value * half_scale).node()));
+    }
+
+private:
+    using Bits = kernel::detail::Stored<kernel::half>;
+};
+
+template <class S> using WordOf = typename Format<S>::Word;
+template <class S> using RealOf = typename Format<S>::Real;
+using Point = Layout<Int>::Point;
+
+/// A block's populations, in a kernel.
+template <class S> struct Populations {
+    using Value = Expr<RealOf<S>>;
+
+    InOut<WordOf<S>> words;
+    Layout<Int> layout;
+
+    Value get(const Int& slot) const { return Format<S>::decoded(Expr<WordOf<S>>(words[slot])); }
+    void put(const Int& slot, const Value& value) const { words[slot] = Format<S>::encoded(value); }
+
+    std::vector<Value> incoming(const Point& cell) const {
+        std::vector<Value> all;
+        all.reserve(layout.set.size());
+        for (std::size_t j = 0; j < layout.set.size(); ++j)
+            all.push_back(get(layout.incoming(cell, j)));
+        return all;
+    }
+};
+
+/// What every kernel is specialised for, besides the type.
+struct Form {
+    Lattice lattice;
+    /// The device is `cpu`. All others get the kernels of a GPU.
+    bool is_host;
+};
+
+/// A kernel whose function takes `Populations<S>`, and then the parameters `Rest`.
+template <class S, class... Rest> class BlockKernel {
+public:
+    template <class Function>
+    BlockKernel(std::string name, const kernel::Options& options, const Form& form,
+                Function function)
+        : kernel_(std::move(name), options,
+                  [form, function](const InOut<WordOf<S>>& words, const Int& nx, const Int& ny,
+                                   const Int& nz, const Int& period_x, const Int& period_y,
+                                   const Int& period_z, const Int& row, const Int& plane,
+                                   const Int& lane, const Int& origin, const Int& parity,
+                                   const Rest&... rest) {
+                      function(Populations<S>{words,
+                                              {VelocitySet(form.lattice),
+                                               !form.is_host,
+                                               {nx, ny, nz},
+                                               {period_x, period_y, period_z},
+                                               row,
+                                               plane,
+                                               lane,
+                                               origin,
+                                               parity}},
+                               rest...);
+                  }) {}
+
+    template <class... Given>
+    void launch(const Call& call, const Cell& groups, const Scratch& words,
+                const Layout<Index>& layout, const Given&... rest) const {
+        const auto& cells = layout.cells;
+        const auto& periods = layout.periods;
+        kernel_.in_groups(groups[0], groups[1], groups[2])
+            .on(call)(words, cells[0], cells[1], cells[2], periods[0], periods[1], periods[2],
+                      layout.row_stride, layout.plane_stride, layout.lane_stride, layout.origin,
+                      layout.parity, rest...);
+    }
+
+    template <class Target> std::string source(const Target& target) const {
+        return kernel_.source(target);
+    }
+
+private:
+    kernel::Kernel<void(InOut<WordOf<S>>, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int,
+                        Rest...)>
+        kernel_;
+};
+
+/// Kernels over cells have a group for this many threads of a row.
+inline constexpr Index row_group = 128;
+inline constexpr kernel::Options by_rows{.group = {row_group, 1, 1}};
+
+inline Cell groups_over(const Cell& threads) {
+    return {divide_up(threads[0], row_group), threads[1], threads[2]};
+}
+inline Point place_in_rows() {
+    return {kernel::global_id(), kernel::group_id(1), kernel::group_id(2)};
+}
+
+} // namespace quern::lbm::kernels
