@@ -23,6 +23,7 @@ target_link_libraries(quern_formats PUBLIC quern::quern quern::sdk PRIVATE ZLIB:
 set_target_properties(quern_formats PROPERTIES UNITY_BUILD_BATCH_SIZE 21
   QUERN_PKG_CONFIG_LIBS "-lz -ldl")
 quern_public_target(quern_formats formats)
+add_subdirectory(flow/cases)
 
 # quern_image_library(<name> <package> <version> <what to install> <source>...)
 #

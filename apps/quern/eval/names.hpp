@@ -2,7 +2,7 @@
 #pragma once
 
 #include "eval/object.hpp"
-#include "eval/parser.hpp"
+#include "eval/syntax.hpp"
 
 #include <map>
 

@@ -1,7 +1,7 @@
 // What a part of an expression stands for.
 #pragma once
 
-#include "eval/source.hpp"
+#include "eval/syntax.hpp"
 
 #include <quern/tensor.hpp>
 

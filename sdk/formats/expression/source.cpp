@@ -1,4 +1,4 @@
-#include "eval/source.hpp"
+#include <quern/formats/expression.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -6,7 +6,7 @@
 #include <cwchar>
 #include <cwctype>
 
-namespace quern::command::eval {
+namespace quern::formats::expression {
 namespace {
 
 constexpr char32_t replacement_character = 0xFFFD;
@@ -81,4 +81,4 @@ std::string pointing_at(std::string_view text, const PlacedError& error) {
                    std::string(std::max<std::size_t>(marked, 1) - 1, '~'));
 }
 
-} // namespace quern::command::eval
+} // namespace quern::formats::expression

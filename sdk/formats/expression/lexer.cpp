@@ -1,10 +1,9 @@
-#include "eval/lexer.hpp"
-
-#include <fmt/format.h>
+#include <quern/formats/expression.hpp>
 
 #include <algorithm>
+#include <cstdio>
 
-namespace quern::command::eval {
+namespace quern::formats::expression {
 namespace {
 
 /// What a word processor, a web page or a PDF makes of each sign.
@@ -103,8 +102,10 @@ private:
             return Token::Kind::symbol;
         }
         if (code == 0xFFFD) fail(place, "this is not UTF-8 text");
+        std::array<char, 16> number{};
+        std::snprintf(number.data(), number.size(), "U+%04X", static_cast<unsigned>(code));
         fail(place, "the character '{}' ({}) has no meaning in an expression", typed(place),
-             fmt::format("U+{:04X}", static_cast<std::uint32_t>(code)));
+             number.data());
     }
 
     std::string_view text_;
@@ -131,4 +132,4 @@ bool is_name(std::string_view text) try {
     return false;
 }
 
-} // namespace quern::command::eval
+} // namespace quern::formats::expression

@@ -1,9 +1,9 @@
-#include "eval/parser.hpp"
+#include <quern/formats/expression.hpp>
 
 #include <algorithm>
 #include <span>
 
-namespace quern::command::eval {
+namespace quern::formats::expression {
 namespace {
 
 /// Python's own limit on brackets.
@@ -38,7 +38,11 @@ std::string_view advice_on(const std::string& symbol) {
 
 class Parser {
 public:
-    explicit Parser(std::string_view text) : tokens_(tokens_of(text)) {}
+    Parser(std::string_view text, Caret caret) : tokens_(tokens_of(text)) {
+        for (auto& token : tokens_)
+            if (caret == Caret::power && token.kind == Token::Kind::symbol && token.text == "^")
+                token.text = "**";
+    }
 
     Node whole() {
         if (peek().kind == Token::Kind::end) fail({}, "the expression is empty");
@@ -213,6 +217,6 @@ private:
 
 } // namespace
 
-Node parse(std::string_view text) { return Parser(text).whole(); }
+Node parse(std::string_view text, Caret caret) { return Parser(text, caret).whole(); }
 
-} // namespace quern::command::eval
+} // namespace quern::formats::expression
