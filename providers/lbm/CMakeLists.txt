@@ -5,15 +5,25 @@ quern_domain_part(lbm_operation -Og
   operations/contract.cpp)
 quern_domain_part(lbm_reference -O2 reference/plain_block.cpp)
 quern_domain_part(lbm_voxels -O2
+  geometry/box_tree.cpp
   geometry/checks.cpp
+  geometry/contour.cpp
   geometry/convex.cpp
-  geometry/drawn.cpp
   geometry/fraction.cpp
+  geometry/lids.cpp
   geometry/measures.cpp
+  geometry/mesh.cpp
   geometry/owners.cpp
   geometry/pool.cpp
+  geometry/prism.cpp
   geometry/report.cpp
   geometry/scene.cpp
   geometry/shape.cpp
+  geometry/shells.cpp
+  geometry/surface.cpp
   geometry/thin_parts.cpp
+  geometry/triangles.cpp
   geometry/voxels.cpp)
+# A fused product would make a line through an edge meet both of its faces, or neither.
+target_compile_options(quern_lbm_voxels PRIVATE -ffp-contract=off -fno-math-errno)
+set_target_properties(quern_lbm_voxels PROPERTIES UNITY_BUILD_BATCH_SIZE 24)

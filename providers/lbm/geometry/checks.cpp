@@ -7,6 +7,7 @@ namespace {
 constexpr double farthest = 1e9;
 constexpr double most_cells = 1e13;
 constexpr std::size_t most_triangles = 100'000'000;
+constexpr Index most_pixels = Index{1} << 28;
 
 class BodyCheck {
 public:
@@ -54,6 +55,8 @@ public:
             refuse(message("its outline needs at least 3 points, not {}", points.size()));
         for (std::size_t k = 0; k < points.size(); ++k)
             require_near({points[k][0], points[k][1], 0}, "point", k);
+        if (std::ranges::count(points, points[0]) == std::ssize(points))
+            refuse("all points of its outline are the same");
         require_length(outline.depth, "depth");
     }
     void operator()(const Mask& mask) const {
@@ -62,7 +65,10 @@ public:
         if (mask.columns < 1 || count % mask.columns != 0 || count / mask.columns != mask.rows)
             refuse(message("its mask of {} x {} pixels has {} values", mask.columns, mask.rows,
                            count));
+        if (count > most_pixels)
+            refuse(message("its mask has {} pixels, and at most {} are taken", count, most_pixels));
         require_size(mask.pixel, "pixel size");
+        require_size(mask.pixel * static_cast<double>(std::max(mask.columns, mask.rows)), "size");
         require_length(mask.depth, "depth");
         if (!std::ranges::all_of(*mask.cover, [](float value) { return std::isfinite(value); }))
             refuse("its mask has a pixel that is not finite");
