@@ -27,3 +27,10 @@ quern_domain_part(lbm_voxels -O2
 # A fused product would make a line through an edge meet both of its faces, or neither.
 target_compile_options(quern_lbm_voxels PRIVATE -ffp-contract=off -fno-math-errno)
 set_target_properties(quern_lbm_voxels PROPERTIES UNITY_BUILD_BATCH_SIZE 24)
+quern_domain_part(lbm_setup -O2
+  setup/checks.cpp
+  setup/inflow.cpp
+  setup/links.cpp
+  setup/setup.cpp
+  setup/speeds.cpp
+  setup/warnings.cpp)
