@@ -6,8 +6,6 @@
 
 #include <quern/provider.hpp>
 
-#include <bit>
-
 namespace quern::portable::flow {
 
 /// The steps of `lbm.block`. S is what a population is kept as.
@@ -16,7 +14,8 @@ public:
     BlockState(const Call& call, const lbm::Scheme& scheme, const kernels::Form& form,
                KernelShelf& shelf)
         : block_(call, scheme, form), stepper_(make_stepper<S>(block_, shelf)),
-          read_(shelved<S>(shelf, "read", form, kernels::read_moments<S>)),
+          read_(reader(shelf, form, kernels::row_group)),
+          read_spaced_(reader(shelf, form, kernels::team_size(form))),
           export_(shelved<S>(shelf, "export", form, kernels::export_populations<S>)),
           import_(shelved<S>(shelf, "import", form, kernels::import_populations<S>)),
           batch_loads_(shelved<S>(shelf, "batch loads", form, kernels::batch_loads<S>)),
@@ -25,7 +24,7 @@ public:
     void step(std::string_view name, const Call& call) override {
         if (name == "advance") return advance(call);
         if (name == "read") return read(call);
-        if (name == "save") return give(call, block_.checks().save(call), {});
+        if (name == "save") return give(call, block_.checks().save(call), all);
         if (name == "load") return load(call);
         if (name == "loads") return loads(call);
         if (name == "fault") return fault(call);
@@ -38,8 +37,15 @@ public:
 
 private:
     using T = kernels::RealOf<S>;
-    /// With none, a transfer is of all the populations before collision.
-    using Side = std::optional<std::size_t>;
+    /// The list of columns that is not a side's.
+    static constexpr std::size_t all = lbm::side_count;
+
+    static kernels::ReadKernel<S> reader(KernelShelf& shelf, const kernels::Form& form,
+                                         Index group) {
+        return shelved<S>(shelf, message("read {}", group), form, [&](const kernels::Form& same) {
+            return kernels::read_moments<S>(same, group);
+        });
+    }
 
     void advance(const Call& call) {
         block_.checks().advance();
@@ -70,13 +76,15 @@ private:
         if (fields.size() == 0) return;
         const auto& [x, y, z] = region.begin;
         const auto& force = block_.scheme().force;
-        read_.launch(call, kernels::groups_over(counts), block_.words(), block_.layout(),
-                     block_.solid(), x, y, z, counts[0], every, force[0], force[1], force[2],
-                     fields);
+        const Index group = every == 1 ? kernels::row_group : kernels::team_size(block_.form());
+        (every == 1 ? read_ : read_spaced_)
+            .launch(call, {divide_up(counts[0], group), counts[1], counts[2]}, block_.words(),
+                    block_.layout(), block_.solid(), x, y, z, counts[0], every, force[0], force[1],
+                    force[2], fields);
     }
 
     void load(const Call& call) {
-        take(call, block_.checks().load(call), {});
+        take(call, block_.checks().load(call), all);
         has_loads_ = false;
     }
     void send(const Call& call) {
@@ -88,20 +96,22 @@ private:
         take(call, region, side);
     }
 
-    void give(const Call& call, const lbm::Region& region, Side side) {
-        const auto populations = call.allocate_output(
-            0, {region.extent(2), region.extent(1), region.extent(0), std::popcount(chosen(side))});
-        if (region.size() == 0) return;
-        const auto& [x, y, z] = region.begin;
-        export_.launch(call, groups_for(region), block_.words(), block_.layout(), block_.solid(), x,
-                       y, z, chosen(side), side ? 1 : 0, populations);
+    void give(const Call& call, const lbm::Region& region, std::size_t list) {
+        const auto width = std::ssize(kernels::Columns::directions(block_.layout().set, list));
+        const auto populations =
+            call.allocate_output(0, {region.extent(2), region.extent(1), region.extent(0), width});
+        transfer(call, export_, region, list, block_.solid(), populations);
     }
-
-    void take(const Call& call, const lbm::Region& region, Side side) {
+    void take(const Call& call, const lbm::Region& region, std::size_t list) {
+        transfer(call, import_, region, list, call.input(0));
+    }
+    template <class Kernel, class... Rest>
+    void transfer(const Call& call, const Kernel& kernel, const lbm::Region& region,
+                  std::size_t list, const Rest&... rest) {
         if (region.size() == 0) return;
         const auto& [x, y, z] = region.begin;
-        import_.launch(call, groups_for(region), block_.words(), block_.layout(), x, y, z,
-                       chosen(side), side ? 1 : 0, call.input(0));
+        kernel.launch(call, {1, region.extent(1), region.extent(2)}, block_.words(),
+                      block_.layout(), block_.columns(), list, x, y, z, rest...);
     }
 
     void loads(const Call& call) {
@@ -125,21 +135,10 @@ private:
                               sizeof found);
     }
 
-    /// A bit for each direction.
-    unsigned chosen(Side side) const {
-        const auto& set = block_.layout().set;
-        unsigned directions = 0;
-        for (std::size_t j = 0; j < set.size(); ++j)
-            if (!side || set.leaves(j, *side)) directions |= 1U << j;
-        return directions;
-    }
-    static lbm::Cell groups_for(const lbm::Region& region) {
-        return kernels::groups_over({region.extent(0), region.extent(1), region.extent(2)});
-    }
-
     ResidentBlock block_;
     std::unique_ptr<Stepper<S>> stepper_;
     kernels::ReadKernel<S> read_;
+    kernels::ReadKernel<S> read_spaced_;
     kernels::ExportKernel<S> export_;
     kernels::ImportKernel<S> import_;
     kernels::BatchLoadKernel<S> batch_loads_;

@@ -1,6 +1,7 @@
 #include "portable/lbm/resident_block.hpp"
 
 #include "lbm/kernels/sweep.hpp"
+#include "lbm/kernels/transfers.hpp"
 
 namespace quern::portable::flow {
 namespace {
@@ -76,6 +77,7 @@ ResidentBlock::ResidentBlock(const Call& call, const lbm::Scheme& scheme, const 
     // What the links need on the host is gone before the populations take their memory.
     dtype == f32 ? take_inputs<float>(call) : take_inputs<double>(call);
     words_ = zeroed(call, layout_.lane_stride * layout_.set.size() * word_bytes(scheme, dtype));
+    columns_ = uploaded(call, kernels::Columns::table(layout_));
     marks_ = zeroed(call, (1 + 2 * layout_.cells[1] * layout_.cells[2]) * sizeof(std::uint32_t));
 }
 

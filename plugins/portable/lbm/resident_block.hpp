@@ -25,6 +25,9 @@ public:
     const Scratch& marks() const { return *marks_; }
     std::uint32_t stamp() const;
 
+    /// The table of `kernels::Columns`.
+    const Scratch& columns() const { return *columns_; }
+
     // The arrays of the `LinkTable`.
     const Scratch& batches() const { return *batches_; }
     const Scratch& sites() const { return *sites_; }
@@ -46,7 +49,8 @@ private:
     kernels::Form form_;
     kernels::Layout<Index> layout_;
     std::optional<lbm::BlockChecks> checks_;
-    std::unique_ptr<Scratch> words_, solid_, marks_, batches_, sites_, values_, part_starts_;
+    std::unique_ptr<Scratch> words_, solid_, marks_, columns_, batches_, sites_, values_,
+        part_starts_;
     std::vector<std::int32_t> layer_starts_;
     Index part_count_ = 0;
     Index steps_ = 0;

@@ -42,6 +42,15 @@ template <class I> struct Layout {
     Point neighbour(const Point& cell, const Cell& step) const {
         return {moved(cell, step, 0), moved(cell, step, 1), moved(cell, step, 2)};
     }
+    /// The same for a step that is not known while tracing.
+    Point displaced(const Point& cell, const Point& step) const {
+        const auto along = [&](std::size_t axis) -> I {
+            const I at = cell[axis] + step[axis];
+            if (axis == 0 && !may_wrap_x) return at;
+            return either(at < 0, at + periods[axis], either(at == periods[axis], 0, at));
+        };
+        return {along(0), along(1), along(2)};
+    }
 
     /// Where a population is before the cell collides.
     I incoming(const Point& cell, std::size_t direction) const {
@@ -212,5 +221,9 @@ inline Cell groups_over(const Cell& threads) {
 inline Point place_in_rows() {
     return {kernel::global_id(), kernel::group_id(1), kernel::group_id(2)};
 }
+
+/// The threads that share a list of scattered slots. On `cpu` a plain loop beats gathers.
+constexpr Index team_size(const Form& form) { return form.is_host ? 1 : row_group; }
+inline kernel::Options by_teams(const Form& form) { return {.group = {team_size(form), 1, 1}}; }
 
 } // namespace quern::lbm::kernels

@@ -70,9 +70,7 @@ struct LinkSlots {
     Int other;
 };
 
-/// The threads that share a batch. On `cpu` a plain loop beats gathers.
-constexpr Index link_team(const Form& form) { return form.is_host ? 1 : 128; }
-constexpr Index longest_batch(const Form& form) { return form.is_host ? 1024 : 128; }
+constexpr Index longest_batch(const Form& form) { return form.is_host ? 1024 : team_size(form); }
 
 /// Applies the links `member`, `member + team` ... of a batch. Products are fused by hand, so that
 /// each kernel which calls this rounds alike.
@@ -113,9 +111,7 @@ using LinkKernel =
 
 /// A group for each batch.
 template <class S> LinkKernel<S> apply_links(const Form& form) {
-    return {"lbm_links",
-            {.group = {link_team(form), 1, 1}},
-            form,
+    return {"lbm_links", by_teams(form), form,
             [](const Populations<S>& g, const In<std::int32_t>& batches,
                const In<std::int32_t>& sites, const In<RealOf<S>>& values,
                const In<RealOf<S>, 2>& scales, const Int& row) {

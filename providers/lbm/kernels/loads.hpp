@@ -72,9 +72,7 @@ using BatchLoadKernel =
 /// A group for each batch. The layout has the parity of the last step.
 template <class S> BatchLoadKernel<S> batch_loads(const Form& form) {
     using T = RealOf<S>;
-    return {"lbm_batch_loads",
-            {.group = {link_team(form), 1, 1}},
-            form,
+    return {"lbm_batch_loads", by_teams(form), form,
             [](const Populations<S>& g, const In<std::int32_t>& batches,
                const In<std::int32_t>& sites, const In<T, 2>& centres, const Out<T>& parts) {
                 const auto batch = load_batch(batches, kernel::group_id());
@@ -91,8 +89,7 @@ template <class T> using GroupLoadKernel = kernel::Kernel<void(In<T>, In<std::in
 
 /// A group of threads for each group of links. With no parts, all is 0.
 template <class T> GroupLoadKernel<T> group_loads(const Form& form) {
-    return {"lbm_group_loads",
-            {.group = {link_team(form), 1, 1}},
+    return {"lbm_group_loads", by_teams(form),
             [](const In<T>& parts, const In<std::int32_t>& starts, const Out<T, 2>& loads) {
                 const Int group = kernel::group_id();
                 const Int end = min(Int(starts[group + 1]), parts.size() / load_components);
