@@ -10,6 +10,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 add_subdirectory(eval)
 add_subdirectory(image)
+add_subdirectory(lbm/pictures)
 add_subdirectory(nbody)
 add_executable(quern-command
   arguments.cpp console.cpp help.cpp main.cpp session.cpp signals.cpp text_table.cpp

@@ -34,13 +34,6 @@ std::string DecadeAxis::drawn() const {
     return svg;
 }
 
-double tick_spacing(double span, double parts) {
-    const double power = std::pow(10, std::floor(std::log10(span / parts)));
-    for (const double digit : {1, 2, 5})
-        if (digit * power * parts >= span) return digit * power;
-    return 10 * power;
-}
-
 std::string svg_text(double x, double y, std::string_view anchor, std::string_view text,
                      std::string_view style) {
     return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\"{}{}>{}</text>\n", x, y,

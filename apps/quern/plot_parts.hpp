@@ -1,6 +1,8 @@
 // What the command's plots are drawn from. Places are in the units of the SVG picture.
 #pragma once
 
+#include "ticks.hpp"
+
 #include <string>
 #include <vector>
 
@@ -26,9 +28,6 @@ struct DecadeAxis {
     /// Its lines and their numbers.
     std::string drawn() const;
 };
-
-/// 1, 2 or 5 times a power of ten, that cuts the span into at most so many parts.
-double tick_spacing(double span, double parts);
 
 /// The text stays text, whatever it holds.
 std::string svg_text(double x, double y, std::string_view anchor, std::string_view text,

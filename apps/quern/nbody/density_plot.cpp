@@ -1,4 +1,5 @@
 #include "nbody/density_plot.hpp"
+#include "colour_maps.hpp"
 #include "nbody/panel.hpp"
 #include "plot_parts.hpp"
 
@@ -11,20 +12,10 @@ namespace {
 
 constexpr int density_shades = 48;
 
-/// From night blue through purple and orange to cream, ever lighter.
 std::string shade_colour(int shade) {
-    constexpr std::array<std::array<double, 3>, 6> stops{{{6, 6, 24},
-                                                          {48, 22, 104},
-                                                          {136, 40, 126},
-                                                          {218, 78, 96},
-                                                          {252, 160, 88},
-                                                          {255, 250, 208}}};
-    const double place = 5.0 * shade / (density_shades - 1);
-    const int below = std::min(static_cast<int>(place), 4);
-    const auto channel = [&](std::size_t i) {
-        return std::lround(std::lerp(stops[below][i], stops[below + 1][i], place - below));
-    };
-    return fmt::format("#{:02x}{:02x}{:02x}", channel(0), channel(1), channel(2));
+    const auto [red, green, blue] = magnitude_colour(shade / (density_shades - 1.0));
+    return fmt::format("#{:02x}{:02x}{:02x}", std::lround(red), std::lround(green),
+                       std::lround(blue));
 }
 
 /// The logarithm of each cell's density.

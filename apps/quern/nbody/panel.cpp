@@ -9,29 +9,6 @@
 namespace quern::command {
 namespace {
 
-struct Tick {
-    double value;
-    std::string label;
-};
-
-std::vector<Tick> ticks_of(const AxisRange& range, double parts) {
-    const double spacing = tick_spacing(range.high - range.low, parts);
-    const double first = std::ceil(range.low / spacing - 1e-9);
-    const double largest = std::max(std::abs(range.low), std::abs(range.high));
-    if (!std::isfinite(largest / spacing)) return {};
-    const int digits = std::clamp(static_cast<int>(std::log10(largest / spacing)) + 2, 6, 17);
-    std::vector<Tick> ticks;
-    for (int i = 0; i <= parts && range.share((first + i) * spacing) < 1 + 1e-9; ++i) {
-        const double value = (first + i) * spacing;
-        auto label = fmt::format("{:.{}g}", value, digits);
-        for (const std::string_view needless : {"e+0", "e+"})
-            if (const auto at = label.find(needless); at != std::string::npos)
-                label.replace(at, needless.size(), "e");
-        ticks.push_back({value, label});
-    }
-    return ticks;
-}
-
 constexpr auto faint_line = R"(stroke="#e4e4e4")";
 constexpr auto axis_line = R"(stroke="#777")";
 

@@ -1,16 +1,10 @@
 #pragma once
 
+#include "ticks.hpp"
+
 #include <string>
 
 namespace quern::command {
-
-/// Values along an axis. `high` is above `low`.
-struct AxisRange {
-    double low = 0;
-    double high = 1;
-
-    double share(double value) const { return (value - low) / (high - low); }
-};
 
 /// One pair of axes of a picture that has several.
 struct Panel {
