@@ -6,8 +6,8 @@ foreach(name squares gelu sum race)
   target_compile_options(quern-sample-${name} PRIVATE -O0)
 endforeach()
 
-# The programs of docs/solvers.md, docs/signals.md and docs/vision-regions.md.
-foreach(name coins heat poisson)
+# The programs of docs/vision-regions.md, docs/solvers.md, docs/signals.md and docs/lbm-simulation.md.
+foreach(name coins heat poisson wake)
   add_executable(quern-sample-${name} ${name}.cpp)
   target_link_libraries(quern-sample-${name} PRIVATE quern::quern)
   target_compile_options(quern-sample-${name} PRIVATE -Og)

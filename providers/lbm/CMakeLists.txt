@@ -34,3 +34,22 @@ quern_domain_part(lbm_setup -O2
   setup/setup.cpp
   setup/speeds.cpp
   setup/warnings.cpp)
+quern_domain_part(lbm_simulation -O1
+  simulation/averages.cpp
+  simulation/balance.cpp
+  simulation/course.cpp
+  simulation/failure.cpp
+  simulation/identity.cpp
+  simulation/making.cpp
+  simulation/simulation.cpp
+  simulation/stencil.cpp
+  simulation/streaming.cpp)
+quern_domain_part(lbm_simulation_loops -O2
+  simulation/cycles.cpp
+  simulation/fields.cpp
+  simulation/history.cpp
+  simulation/judge.cpp
+  simulation/lookout.cpp
+  simulation/scene.cpp
+  simulation/start.cpp
+  simulation/trend.cpp)

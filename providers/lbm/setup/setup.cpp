@@ -97,7 +97,7 @@ double bytes_needed(const Flow& flow, const Setup& setup, DType dtype) {
     }
     const auto number = static_cast<double>(dtype.size());
     const double population = setup.scheme.storage == Storage::half ? 2 : number;
-    const double averages = flow.watch.average_from ? 7 * number : 0;
+    const double averages = flow.watch.average_from ? 12 * number : 0;
     return padded * static_cast<double>(set.size()) * population + cells * (2 + averages) +
            links * 16;
 }
