@@ -161,6 +161,18 @@ void place_in_depth(Draft& draft, const std::vector<Entry>& tables) {
             has_own_z(draft, tables[i], bodies[i]) ? draft.cut : middle_z(bodies[i]) - plane;
 }
 
+/// Most meshes are in millimetres, and none says so.
+void doubt_units(Draft& draft, const Entry& table, const lbm::Body& body) {
+    if (!std::holds_alternative<lbm::Mesh>(body.form) || table.find("units") || table.find("scale"))
+        return;
+    const auto [least, most] = extent_of(body, {0, 1, 0});
+    if (most - least > 10 * draft.constant("Ly"))
+        draft.note(
+            message("{} is read in metres, and is {} m high in a domain of {} m. If its file "
+                    "is in millimetres, add units = \"mm\"",
+                    table.path, rounded(most - least), rounded(draft.constant("Ly"))));
+}
+
 /// Its number has the unit of the case as written: a length in two dimensions.
 std::optional<double> reference_area_of(Draft& draft, const Entry& table) {
     const auto area =
@@ -180,7 +192,8 @@ void read_bodies(Draft& draft) {
     if (tables.size() > lbm::most_bodies)
         tables[lbm::most_bodies].refuse("is one too many: at most {} bodies are possible",
                                         lbm::most_bodies);
-    for (const auto& table : tables) draft.flow().bodies.push_back(body_of(draft, table));
+    for (const auto& table : tables)
+        doubt_units(draft, table, draft.flow().bodies.emplace_back(body_of(draft, table)));
     place_in_depth(draft, tables);
     draft.has_bodies = true;
 }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 namespace quern::formats::cases {
@@ -153,6 +154,8 @@ private:
     Term leaf(const Token& token) {
         if (token.kind == Token::Kind::name) return named(token);
         if (const auto number = parse_real(token.text)) return {*number};
+        if (token.text.find_first_not_of("0123456789.eE+-") == std::string::npos)
+            fail(token.place, "{}", why_no_number(token.text));
         fail(token.place, "'{}' is not a number. A product needs its *", token.text);
     }
 
@@ -251,8 +254,8 @@ Formula::Formula(std::string_view text, std::string_view variables, Constants& c
 double Formula::operator()(const Point& point) const {
     std::array<double, most_slots> room;
     double* const slots = room.data();
-    std::copy(slots_.begin(), slots_.end(), slots);
-    std::copy(point.begin(), point.end(), slots);
+    std::memcpy(slots, slots_.data(), slots_.size() * sizeof(double));
+    std::memcpy(slots, point.data(), sizeof point);
     for (const auto& step : steps_)
         slots[step.result] = step.operation(slots[step.left], slots[step.right]);
     return slots[result_];

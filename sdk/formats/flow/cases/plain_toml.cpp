@@ -1,5 +1,6 @@
-// toml++ 3.3 is given nothing but ASCII, and nothing deep: it recurses without a limit on dotted
-// keys, and its test for blanks is undefined for letters such as U+00E9.
+// toml++ 3.3 is given nothing but ASCII, nothing deep, and no table without a name: its test for
+// blanks is undefined for letters such as U+00E9, it recurses without a limit on dotted keys, and
+// it asserts that a name follows a '['.
 #include "entry.hpp"
 #include "text.hpp"
 
@@ -56,7 +57,9 @@ std::string bare_value(std::u32string_view word) {
     // parse_real would take 1.5-100 for Fortran's exponent.
     const auto sign = plain.find_first_of("+-", 1);
     const bool is_sum = sign != std::string::npos && is_digit(plain[sign - 1]);
-    const auto number = is_sum ? std::nullopt : parse_real(plain);
+    // 007 may be a name. As a formula it is still 7.
+    const bool is_padded = plain.size() > 1 && plain[0] == '0' && is_digit(plain[1]);
+    const auto number = is_sum || is_padded ? std::nullopt : parse_real(plain);
     if (!number) return in_quotes(word);
     const auto spelt = to_text(*number);
     return spelt.find_first_of(".en") == std::string::npos ? spelt + ".0" : spelt;
@@ -91,7 +94,7 @@ private:
 
     void step() {
         const auto code = text_[at_];
-        if (code == '#') {
+        if (is_comment(code)) {
             at_ = std::min(text_.find('\n', at_), text_.size());
         } else if (is_among(code, blanks)) {
             plain_ += ' ';
@@ -109,6 +112,7 @@ private:
         }
     }
 
+    bool is_comment(char32_t code) const { return code == '#' && !origin_.is_override; }
     bool is_in_list() const { return !open_.empty() && open_.back().bracket == '['; }
 
     void sign(char code) {
@@ -121,6 +125,7 @@ private:
         if (code == '=') is_value_ = true;
         if (code == ',') is_value_ = is_in_list();
         if (code == ',' && is_in_list()) comma(open_.back());
+        if (code == '[' && !is_value_) require_table_name();
         dots_ = code == '.' ? dots_ + 1 : 0;
         if ((code == '[' || code == '{') && is_value_) {
             open_.push_back({code, origin_.line});
@@ -131,6 +136,12 @@ private:
         }
         if (std::max(dots_, open_.size()) > most_levels)
             origin_.refuse(message("this is nested more than {} deep", most_levels));
+    }
+
+    void require_table_name() const {
+        const auto name = text_.find_first_not_of(blanks, at_ + (text_[at_ + 1] == '[' ? 2 : 1));
+        if (is_among(text_[name], U"\n#[]{},=."))
+            origin_.refuse("a table's name is needed after this '['");
     }
 
     /// [0,5, 2] may be two numbers or three.
@@ -178,7 +189,8 @@ private:
 
     void value() {
         const auto begin = at_;
-        for (int depth = 0; at_ < text_.size() && !is_among(text_[at_], U"#\n"); ++at_) {
+        for (int depth = 0; at_ < text_.size() && text_[at_] != '\n'; ++at_) {
+            if (is_comment(text_[at_])) break;
             if (!open_.empty() && depth <= 0 && is_among(text_[at_], U",[]}=")) break;
             if (is_in_list() && text_[at_] == ';')
                 origin_.refuse("a list has commas between its numbers, which have decimal points");

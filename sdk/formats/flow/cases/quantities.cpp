@@ -14,6 +14,15 @@ namespace {
 constexpr double least_magnitude = 1e-30;
 constexpr double most_magnitude = 1e30;
 
+/// 1,5 and 1 000, also before a unit.
+void refuse_separators(const Entry& entry) {
+    const auto text = std::string_view(entry.text);
+    const auto number = text.substr(0, text.find_first_not_of("-0123456789 ,.'"));
+    const bool is_all = number.size() == text.size() && number.find('-', 1) == std::string::npos;
+    if ((is_all || number.find(',') != std::string::npos) && !parse_real(number))
+        entry.origin.refuse(message("{}: {}", entry.path, why_no_number(number)));
+}
+
 Formula compiled(const Entry& entry, std::string_view variables, Constants& constants) try {
     return {entry.text, variables, constants};
 } catch (const expression::PlacedError& error) {
@@ -44,9 +53,7 @@ void Draft::note(std::string text) {
 Formula Draft::formula(const Entry& entry, Measure measure, std::string_view variables) {
     Formula made(entry.number);
     if (entry.is(Entry::Kind::text)) {
-        if (entry.text.find_first_not_of("0123456789 ,.'") == std::string::npos &&
-            !parse_real(entry.text))
-            entry.origin.refuse(message("{}: {}", entry.path, why_no_number(entry.text)));
+        refuse_separators(entry);
         const auto quantity = quantity_in(entry, measure);
         made = quantity ? Formula(*quantity) : compiled(entry, variables, constants);
     } else if (!entry.is(Entry::Kind::number)) {

@@ -116,7 +116,9 @@ Vector across(const Vector& drag) {
 }
 
 /// The lesser of its two sizes across the flow.
-double width_of(const Draft& draft, const lbm::Body& body, const Vector& drag) {
+double width_of(const Draft& draft, lbm::Body body, const Vector& drag) {
+    // There a diameter comes out without rounding.
+    body.position = {};
     const auto size = [&](const Vector& direction) {
         const auto [least, most] = extent_of(body, direction);
         return most - least;

@@ -10,6 +10,8 @@
 #define TOML_ENABLE_UNRELEASED_FEATURES 1
 #include <toml++/toml.h>
 
+static_assert(TOML_LIB_MAJOR == 3, "quern needs toml++ 3");
+
 namespace quern::formats::cases {
 namespace {
 

@@ -59,7 +59,7 @@ constexpr std::array<Unit, 41> known_units{{
 }};
 
 std::string plain_unit(std::string_view typed) {
-    constexpr std::array<std::pair<std::string_view, std::string_view>, 10> spellings{{
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 11> spellings{{
         {"\u00B2", "2"},
         {"\u00B3", "3"},
         {"\u00B5", "u"},
@@ -69,6 +69,7 @@ std::string plain_unit(std::string_view typed) {
         {"a*s", "a s"},
         {"a.s", "a s"},
         {"\u202F", ""},
+        {" / ", "/"},
         {"^", ""},
     }};
     std::string unit(typed);
@@ -86,7 +87,8 @@ double factor_of(const Entry& entry, const std::string& name, Measure measure) {
         fitting.push_back(unit.name);
     }
     if (fitting.empty()) entry.refuse("is a plain number, and cannot be {}", entry.shown());
-    entry.refuse("cannot be in {}. Its units are: {}", excerpt(name), join(fitting));
+    entry.refuse("cannot be in {}. Its units are: {}{}", excerpt(name), join(fitting),
+                 has_word("pi x y z t U L Lx Ly Lz nu rho", name) ? ". A product needs its *" : "");
 }
 
 } // namespace
