@@ -18,7 +18,8 @@ add_library(quern_formats STATIC
   checkpoint_reader.cpp checkpoint_writer.cpp bodies/bodies_file.cpp bodies/column_units.cpp
   bodies/headings.cpp bodies/orbits.cpp bodies/reader.cpp bodies/rows.cpp bodies/writer.cpp
   bodies/snapshots.cpp bodies/vtk.cpp growing_file.cpp vtk_xml.cpp)
-target_sources(quern_formats PRIVATE flow/aerofoil.cpp flow/mask.cpp flow/stl.cpp)
+target_sources(quern_formats PRIVATE flow/aerofoil.cpp flow/mask.cpp flow/stl.cpp
+  flow/field_files.cpp flow/flow_log.cpp flow/flow_series.cpp)
 target_include_directories(quern_formats PRIVATE .)
 target_link_libraries(quern_formats PUBLIC quern::quern quern::sdk PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
 set_target_properties(quern_formats PROPERTIES UNITY_BUILD_BATCH_SIZE 21

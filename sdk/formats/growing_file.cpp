@@ -13,9 +13,23 @@ GrowingFile::GrowingFile(std::filesystem::path path, Frame frame, std::string ke
                          const SavedState* resumed)
     : path_(std::move(path)), frame_(std::move(frame)), key_(std::move(key)),
       head_bytes_(std::ssize(head(0))) {
+    require_ordinary();
+    open(resumed != nullptr && resume(*resumed));
+}
+
+GrowingFile::GrowingFile(std::filesystem::path path, Frame frame, const Resumption& resumption)
+    : path_(std::move(path)), frame_(std::move(frame)), head_bytes_(std::ssize(head(0))) {
+    require_ordinary();
+    open(resumption.time_of != nullptr && resume(resumption));
+}
+
+void GrowingFile::require_ordinary() const {
     if (std::error_code ignored; exists(path_, ignored) && !is_regular_file(path_, ignored))
         throw FileError("cannot write {}: it is no ordinary file", path_);
-    if (!resumed || !resume(*resumed)) {
+}
+
+void GrowingFile::open(bool is_resumed) {
+    if (!is_resumed) {
         OutputFile first(path_);
         first.write(head(0) + frame_.tail);
         first.commit();
@@ -50,6 +64,29 @@ bool GrowingFile::resume(const SavedState& state) {
     return true;
 }
 
+bool GrowingFile::resume(const Resumption& resumption) {
+    if (std::error_code ignored; !exists(path_, ignored)) return false;
+    const InputFile file(path_, {});
+    if (file.bytes(0, head_bytes_) != head(0))
+        throw FileError("cannot continue {}: it does not begin as this run's would. Move it away, "
+                        "or write to another place",
+                        path_);
+    // A line that a kill has cut short lacks its end. No record is as long as a piece.
+    constexpr std::uint64_t piece = 1U << 22;
+    while (true) {
+        const auto text = file.bytes(head_bytes_ + reached_.bytes, piece);
+        std::string_view rest = text;
+        for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+            const auto line = std::exchange(rest, rest.substr(end + 1)).substr(0, end + 1);
+            const auto time = resumption.time_of(line);
+            if (!time || *time > resumption.time) return true;
+            reached_ = {reached_.records + 1, reached_.rows + 1, reached_.bytes + std::ssize(line),
+                        checksum_of(line, reached_.checksum), *time};
+        }
+        if (rest.size() == text.size()) return true;
+    }
+}
+
 void GrowingFile::append(
     double time, Index rows,
     const std::function<void(const std::function<void(std::string_view)>&)>& fill) {
@@ -79,8 +116,12 @@ void GrowingFile::append(
     reached_ = next;
 }
 
-void GrowingFile::save(SavedState& state) const {
+void GrowingFile::sync() const {
     if (::fsync(descriptor_) != 0 && errno != EINVAL) fail();
+}
+
+void GrowingFile::save(SavedState& state) const {
+    sync();
     state.items[key_ + "file"] = path_.filename().string();
     state.items[key_ + "records"] = reached_.records;
     state.items[key_ + "rows"] = reached_.rows;
@@ -107,6 +148,13 @@ bool GrowingFile::cut_back() const {
 
 void GrowingFile::fail() const {
     throw FileError("cannot write {}: {}", path_, std::generic_category().message(errno));
+}
+
+std::filesystem::path numbered_path(std::filesystem::path path, Index number, std::size_t digits,
+                                    const std::string& extension) {
+    auto text = to_text(number);
+    text.insert(0, digits - std::min(text.size(), digits), '0');
+    return path.replace_extension() += '_' + text + extension;
 }
 
 void make_folders_for(const std::filesystem::path& path) {

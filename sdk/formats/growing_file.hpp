@@ -16,6 +16,15 @@ public:
         std::string tail{};
     };
 
+    /// For a file whose records are lines that tell their time, and so need no saved state.
+    struct Resumption {
+        /// Nothing, for a line that is no record. Without it, the file is begun anew.
+        std::optional<double> (*time_of)(std::string_view line) = nullptr;
+        /// Later records are dropped.
+        double time = 0;
+    };
+
+    GrowingFile(std::filesystem::path path, Frame frame, const Resumption& resumption);
     /// `key` begins the names of its items in a saved state.
     GrowingFile(std::filesystem::path path, Frame frame, std::string key,
                 const SavedState* resumed);
@@ -32,6 +41,8 @@ public:
     /// With those before the checkpoint, even if their file is gone.
     Index records() const { return reached_.records; }
     bool ends_at(double time) const { return !is_empty() && reached_.time == time; }
+    /// Puts it on the disk.
+    void sync() const;
     void save(SavedState& state) const;
 
 private:
@@ -44,7 +55,10 @@ private:
         double time = 0;
     };
 
+    void require_ordinary() const;
+    void open(bool is_resumed);
     bool resume(const SavedState& state);
+    bool resume(const Resumption& resumption);
     std::string head(Index rows) const { return frame_.head ? frame_.head(rows) : ""; }
     /// These two return false, and set errno, if they fail.
     bool write_at(Index offset, std::string_view bytes) const;
@@ -58,6 +72,10 @@ private:
     Extent reached_;
     int descriptor_ = -1;
 };
+
+/// The path with an underscore, a number of at least so many digits, and another extension.
+std::filesystem::path numbered_path(std::filesystem::path path, Index number, std::size_t digits,
+                                    const std::string& extension);
 
 /// Makes the folders above a file.
 void make_folders_for(const std::filesystem::path& path);

@@ -1,6 +1,8 @@
 #include "vtk_xml.hpp"
 #include "byte_source.hpp"
 
+#include <quern/formats/number.hpp>
+
 #include <bit>
 
 namespace quern::formats {
@@ -81,6 +83,21 @@ void VtkXml::write(const std::filesystem::path& path) {
     }
     file.write("\n</AppendedData>\n</VTKFile>\n");
     file.commit();
+}
+
+GrowingFile::Frame pvd_frame() {
+    const auto head = [](Index) -> std::string {
+        return "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n"
+               "<Collection>\n";
+    };
+    return {head, "</Collection>\n</VTKFile>\n"};
+}
+
+std::optional<double> time_of_pvd_entry(std::string_view line) {
+    constexpr std::string_view start = "<DataSet timestep=\"";
+    if (!line.starts_with(start) || !line.ends_with("\"/>\n")) return std::nullopt;
+    line.remove_prefix(start.size());
+    return parse_real(line.substr(0, line.find('"')));
 }
 
 std::string pvd_entry(double time, std::string_view file) {

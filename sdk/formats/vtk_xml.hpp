@@ -1,6 +1,8 @@
 // VTK's XML formats (.vtp, .vtu, .vti and so on), with their arrays appended as raw bytes.
 #pragma once
 
+#include "growing_file.hpp"
+
 #include <quern/dtype.hpp>
 #include <quern/formats/output_file.hpp>
 #include <quern/shape.hpp>
@@ -45,10 +47,9 @@ private:
     std::uint64_t offset_ = 0;
 };
 
-/// A .pvd file lists files with their times: the head, the entries and the tail.
-inline constexpr std::string_view pvd_head =
-    "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n";
+/// A .pvd file lists files with their times, a line each.
+GrowingFile::Frame pvd_frame();
 std::string pvd_entry(double time, std::string_view file);
-inline constexpr std::string_view pvd_tail = "</Collection>\n</VTKFile>\n";
+std::optional<double> time_of_pvd_entry(std::string_view line);
 
 } // namespace quern::formats

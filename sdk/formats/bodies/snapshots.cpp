@@ -38,7 +38,7 @@ GrowingFile::Frame index_frame(SeriesFormat format) {
     const auto fixed = [](std::string_view head) {
         return [head](Index) { return std::string(head); };
     };
-    if (format == SeriesFormat::vtk_xml) return {fixed(pvd_head), std::string(pvd_tail)};
+    if (format == SeriesFormat::vtk_xml) return pvd_frame();
     if (format == SeriesFormat::vtk_legacy)
         return {fixed(R"({"file-series-version": "1.0", "files": [)"), "\n]}\n"};
     return {fixed("number,time,bodies,file\n")};
@@ -91,10 +91,8 @@ struct SnapshotWriter::Series {
                   chosen.in_one_file ? "trajectory." : "snapshots.", resumed) {}
 
     FilePath next_file() const {
-        auto number = to_text(growing.records());
-        number.insert(0, 6 - std::min<std::size_t>(number.size(), 6), '0');
         const auto extension = has_extension(path, ".pvd") ? ".vtp" : path.extension().string();
-        return FilePath(path).replace_extension() += '_' + number + extension;
+        return numbered_path(path, growing.records(), 6, extension);
     }
 
     BodyRows rows_of(const BodiesFile& file) const {

@@ -28,7 +28,7 @@ constexpr std::array<Quantity, lbm::field_names.size()> quantities{
      {"rms velocity", "m/s"}}};
 
 /// The few cells at a sharp corner, where pressure and vorticity grow without bound, do not set it.
-ColourScale diverging_scale(const SliceValues& slice, double centre) {
+ColourScale diverging_scale(const SliceValues& slice, double centre, bool may_shift) {
     const auto found = slice.extremes();
     auto sizes = slice.values();
     if (sizes.empty()) return {{centre - 1, centre + 1}, signed_colour, found};
@@ -38,7 +38,7 @@ ColourScale diverging_scale(const SliceValues& slice, double centre) {
         return double{*at};
     };
     // Such as a pressure around that of the atmosphere.
-    if (std::max(found.low - centre, centre - found.high) > found.high - found.low)
+    if (may_shift && std::max(found.low - centre, centre - found.high) > found.high - found.low)
         centre = quantile(0.5);
     for (auto& size : sizes) size = static_cast<float>(std::abs(size - centre));
     const double largest = quantile(1);
@@ -97,8 +97,9 @@ void quern::command::draw_field(const std::filesystem::path& path,
 
     const auto& quantity = quantities.at(static_cast<std::size_t>(field));
     const SliceValues values(simulation, field, section);
-    const auto scale =
-        quantity.neutral ? diverging_scale(values, *quantity.neutral) : magnitude_scale(values);
+    const auto scale = quantity.neutral ? diverging_scale(values, *quantity.neutral,
+                                                          field != lbm::Field::vorticity)
+                                        : magnitude_scale(values);
     area.for_each(
         [&](int x, int y) { canvas.paint(x, y, scale(values.at(pixel_centre(x, y)).value)); });
     if (quantity.has_streamlines) draw_streamlines(canvas, area, values);

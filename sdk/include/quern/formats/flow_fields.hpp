@@ -7,11 +7,15 @@
 
 namespace quern::formats {
 
-/// VTK image data, in SI units, with the time.
+/// Cuts a region into runs of whole rows, in row-major order. A field of one takes a few MiB.
+std::vector<lbm::Region> slabs_of(const lbm::Region& region);
+
+/// VTK image data on the cells, in SI units, with the time. No fields means all but `density`.
+/// Those that the simulation does not have yet are left out, and bodies always bring `solid`.
 void write_vti(const std::filesystem::path& path, const lbm::Simulation& simulation,
                std::span<const lbm::Field> fields, const Control& control = {});
 
-/// The field as `Simulation::field` gives it, over `unit`.
+/// The field as `Simulation::field` gives it, over `unit`. `solid` has no unit.
 void write_field_npy(const std::filesystem::path& path, const lbm::Simulation& simulation,
                      lbm::Field field, double unit = 1, const Control& control = {});
 
@@ -22,6 +26,7 @@ public:
     FlowSeries(std::filesystem::path pvd, const lbm::Simulation& simulation, bool is_resumed);
     ~FlowSeries();
 
+    /// Does nothing if the list ends with this step.
     void add(const lbm::Simulation& simulation, std::span<const lbm::Field> fields,
              const Control& control = {});
 
@@ -41,6 +46,8 @@ public:
     void add(const lbm::Record& record);
     /// Puts what was added on the disk. Call it before a checkpoint is written, and at the end.
     void flush();
+    /// The bodies' in their order, then that of the probes.
+    std::vector<std::filesystem::path> paths() const;
 
 private:
     struct State;
