@@ -10,10 +10,10 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 add_subdirectory(eval)
 add_subdirectory(image)
-add_subdirectory(lbm/pictures)
+add_subdirectory(lbm)
 add_subdirectory(nbody)
 add_executable(quern-command
-  arguments.cpp console.cpp help.cpp main.cpp session.cpp signals.cpp text_table.cpp
+  arguments.cpp checkpoints.cpp console.cpp help.cpp main.cpp session.cpp signals.cpp text_table.cpp
   subcommands/check.cpp subcommands/devices.cpp subcommands/doctor.cpp subcommands/plugins.cpp
   subcommands/modes.cpp subcommands/new.cpp subcommands/providers.cpp
   subcommands/bench.cpp subcommands/explain.cpp subcommands/run.cpp
@@ -27,7 +27,7 @@ add_executable(quern-command
   spectrum/request.cpp spectrum/wording.cpp)
 add_dependencies(quern-command quern-check)
 target_include_directories(quern-command PRIVATE . ${PROJECT_SOURCE_DIR}/providers)
-target_link_libraries(quern-command PRIVATE quern-eval quern-image quern-nbody quern::formats
+target_link_libraries(quern-command PRIVATE quern-eval quern-image quern-lbm quern-nbody quern::formats
   quern::conformance Threads::Threads Boost::program_options fmt::fmt-header-only nlohmann_json::nlohmann_json)
 # `quern new` refuses the names of the bundled plugins. They are read from the sources, since this
 # build may leave some out.

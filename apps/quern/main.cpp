@@ -29,7 +29,7 @@ Result dispatch(const std::vector<std::string>& words, Console& console) {
                           bench_subcommand(),   tune_subcommand(),     run_subcommand(),
                           eval_subcommand(),    solve_subcommand(),    modes_subcommand(),
                           fft_subcommand(),     spectrum_subcommand(), image_subcommand(),
-                          nbody_subcommand(),   new_subcommand()};
+                          nbody_subcommand(),   lbm_subcommand(),      new_subcommand()};
     if (words.empty()) throw InvalidArgument("a subcommand is needed\n\n{}", overview_help(all));
     const auto& first = words.front();
     if (first == "--version") return {{{"version", version()}}, message("quern {}\n", version())};

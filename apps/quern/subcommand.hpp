@@ -49,6 +49,7 @@ Subcommand fft_subcommand();
 Subcommand spectrum_subcommand();
 Subcommand image_subcommand();
 Subcommand nbody_subcommand();
+Subcommand lbm_subcommand();
 Subcommand new_subcommand();
 
 } // namespace quern::command

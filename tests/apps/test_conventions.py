@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 NAMES = ["devices", "plugins", "providers", "explain", "doctor", "check", "bench", "tune"]
-NAMES += ["run", "eval", "solve", "modes", "spectrum", "image", "nbody", "new"]
+NAMES += ["run", "eval", "solve", "modes", "spectrum", "image", "nbody", "lbm", "new"]
 SMALL_JOB = "nbody --plummer 8 --steps 1 --dt 1e-4"
 ENDLESS_JOB = "nbody --plummer 500 --softening 0.1 --steps 1e9 --device cpu"
 
