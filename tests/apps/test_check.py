@@ -222,7 +222,7 @@ def test_a_missing_member_has_its_name_in_both_languages(quern, member):
     (failure,) = check(quern, PARTS, f"{member}-left-out")["failures"]
     assert f"lacks `{member}` (in C, " in failure["message"]
     quern.environment["QUERN_CACHE_DIR"] = os.path.abspath("cache")
-    assert failure["message"] in quern.error("bench", PARTS, status=1)
+    assert failure["message"] in quern.error("bench", PARTS, "--disable=portable", status=1)
 
 
 def test_rounding_is_not_taken_for_state_and_points_to_the_error_bound(quern):

@@ -131,7 +131,7 @@ TEST_CASE("the program's paths come before the environment's and the user's fold
                         message("{}:{}", variable_folder.folder.path(), bench.folder.path()));
     const Variable data("XDG_DATA_HOME", home.folder.path());
     bench.options.use_environment = bench.options.use_default_paths = true;
-    bench.options.disabled = {"cuda", "opencl"};
+    bench.options.disabled = {"cuda", "opencl", "portable"};
 
     const auto reports = bench.start().plugins();
     CHECK(reports.at(0).path == first);

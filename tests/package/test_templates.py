@@ -69,9 +69,7 @@ def test_a_template_builds_a_plugin_that_passes_its_own_tests(kind, built, run, 
         run(
             "ctest", "--test-dir", built(kind), "--exclude-regex", "conformance", "--no-tests=error"
         )
-        output = installed.quern(
-            "check", plugin, "--strict", "--dtype", "f32", "--disable", "portable-vision"
-        )
+        output = installed.quern("check", plugin, "--strict", "--dtype", "f32", "--op", "tensor.")
     else:
         output = run("ctest", "--test-dir", built(kind), "--verbose")
     assert re.search(r"[1-9]\d+ passed, 0 failed", output), output

@@ -72,7 +72,9 @@ void test_device(const Device& device) {
 std::string test_provider(const Device& device, const ProviderRecord& provider,
                           const std::string& only, std::vector<std::string>& untested) {
     // Where kernels are slow to build, a first call must not wait for those of every operation.
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+    // Another helper is soon started on the CPU, but would have to open any other device again.
+    const auto deadline =
+        std::chrono::steady_clock::now() + std::chrono::milliseconds(device.is_host() ? 250 : 2000);
     const auto runtime = device.runtime();
     std::string refusal;
     bool has_run = false;

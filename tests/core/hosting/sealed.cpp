@@ -61,6 +61,10 @@ TEST_CASE_METHOD(Sealed,
     options.cache_directory.clear();
     // A driver reads its own settings.
     options.disabled = {"opencl"};
+    // With no cache, the doctor would compile the kernels of all their self-tests.
+    for (const char* domain :
+         {"linalg", "sparse", "sparse-algebra", "fft", "vision", "nbody", "nbody-tree", "lbm"})
+        options.disabled.push_back(message("portable-{}", domain));
     const auto stamp = last_write_time(home.path());
     const auto runtime = Runtime::start_global(options);
 
