@@ -55,17 +55,10 @@ CCompiler::CCompiler(const RuntimeOptions& options, kernel::ir::InstructionSet s
     : options_(options), wanted_(options.use_environment ? environment("QUERN_CC") : ""),
       search_path_(options.sealed ? "" : environment("PATH")),
       // Never -ffast-math: loading such a library flushes subnormal numbers in the whole process.
-      flags_{"-std=gnu11",
-             "-O2",
-             "-shared",
-             "-fPIC",
-             "-pipe",
-             "-w",
-             "-fwrapv",
-             "-fsigned-char",
-             "-fno-strict-aliasing",
-             "-fno-math-errno",
-             "-ffp-contract=fast"},
+      flags_{"-std=gnu11", "-O2", "-shared", "-fPIC", "-pipe", "-w", "-fwrapv", "-fsigned-char",
+             "-fno-strict-aliasing", "-fno-math-errno",
+             // Else gcc lifts no arithmetic on the arguments out of a branch in a loop.
+             "-fno-trapping-math", "-ffp-contract=fast"},
       cache_(options.cache_directory, "cpu-kernels", options.kernel_cache_bytes) {
     if (search_path_.empty()) search_path_ = "/usr/bin:/bin";
     std::ranges::copy(compiler_options_for(set), std::back_inserter(flags_));

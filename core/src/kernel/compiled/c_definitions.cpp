@@ -41,6 +41,7 @@ std::optional<Type> CDefinitions::related(char letter, Type type) const {
     case 'T': return type.lane();
     case 'M': return type.with(type.bits() == 64 ? i64 : i32);
     case 'I': return type.with(target_.index_lane);
+    case 'H': return type.with(u16);
     case 'D': return type.with(f64);
     default: return std::nullopt;
     }

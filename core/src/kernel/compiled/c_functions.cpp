@@ -42,6 +42,26 @@ CFunction opaque(Type type, InstructionSet set) {
                 : message("__asm__(\"\" : \"+{}\"(x));\nreturn x;", set == avx512 ? 'v' : 'x')};
 }
 
+/// By F16C, which comes with AVX2. It takes no fewer than eight lanes.
+CFunction half_conversion(bool is_widening, Type type) {
+    const char* from = is_widening ? "$H" : "$V";
+    const char* to = is_widening ? "$V" : "$H";
+    const char* instruction = is_widening ? "vcvtph2ps" : "vcvtps2ph $0,";
+    const char kind = type.lanes == 16 ? 'v' : 'x';
+    if (type.lanes >= 8)
+        return {to, message("{} x", from),
+                message("{} y;\n__asm__(\"{} %1, %0\" : \"={}\"(y) : \"{}\"(x));\nreturn y;", to,
+                        instruction, kind, kind)};
+    const auto padded = [](bool is_half) {
+        return message("{} __attribute__((vector_size(16)))", is_half ? "ushort" : "float");
+    };
+    return {to, message("{} x", from),
+            message("{} all = {{}};\n{} y;\n__asm__(\"{} %1, %0\" : \"=x\"(y) : \"x\"(all));\n"
+                    "return ({}){`y[#]`};",
+                    padded(is_widening), type.lanes == 1 ? "x" : "`x[#]`", padded(!is_widening),
+                    instruction, to)};
+}
+
 MaybeFunction lane_function(std::string_view name, Type type, InstructionSet set) {
     if (name == "splat") return {{"$V", "$T x", "return ($V){`x`};"}};
     if (name == "lanes") return {{"$V", "void", "return ($V){`#`};"}};
@@ -243,6 +263,7 @@ std::string c_atomic_name(std::uint64_t kind, bool is_shared, bool is_joint) {
 
 CFunction c_function(std::string_view name, Type type, const CTarget& target) {
     if (find_math_function(name)) return c_maths_function(name, type, target);
+    if (name == "from_half" || name == "to_half") return half_conversion(name == "from_half", type);
     if (name == "rounded") return opaque(type, type.lanes == 1 ? target.set : target.set_for(type));
     for (const auto& found :
          {lane_function(name, type, target.set_for(type)), memory_function(name, type, target),

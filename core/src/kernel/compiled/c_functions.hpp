@@ -21,7 +21,7 @@ struct CTarget {
 
 /// A pattern may hold:
 ///  - `$V`, the type; `$T`, its lane; `$M` and `$I`, masks and indices with as many lanes; `$D`, as
-///    many doubles; `$U`, the type at any alignment;
+///    many doubles; `$H`, the bits of as many halves; `$U`, the type at any alignment;
 ///  - `$N`, the number of lanes; `$B`, a lane's bytes; `$A`, a number with a bit for each lane;
 ///  - `$F`, the ending of a C function on `$T`; `$S`, that of an x86 instruction;
 ///  - `@name`, another function on `$V`, and `@I:name`, one on `$I` or another such type;

@@ -179,12 +179,17 @@ typedef struct {
         return message("{}({})", definitions_.function(name, on), arguments);
     }
 
+    bool is_in_loop(Id id) const {
+        for (auto block = blocks_.around(id); block != Blocks::none; block = blocks_.around(block))
+            if (is_loop(program()[block].opcode)) return true;
+        return false;
+    }
+
     /// Whether later gangs or turns are likely to go on through a buffer from where this access
     /// ends.
     bool is_stream(Id id) const {
         const auto& [opcode, type, operands, immediate, name, place] = program()[id];
-        for (auto block = blocks_.around(id); block != Blocks::none; block = blocks_.around(block))
-            if (is_loop(program()[block].opcode) && name != "load") return false;
+        if (name != "load" && is_in_loop(id)) return false;
         return gang_ > 1 && program()[operands[0]].opcode == QUERN_OP_BUFFER &&
                (name == "load" || name == "store" || name.ends_with("_strided"));
     }
@@ -198,14 +203,21 @@ typedef struct {
 
     void find_streams(bool can_bypass_caches) {
         std::set<Id> read;
+        int updated_in_loops = 0;
         for (Id id = 0; id < program().size(); ++id) {
             const auto& each = program()[id];
-            if (each.opcode == QUERN_OP_LOAD && is_stream(id)) read.insert(each.operands[0]);
+            if (each.opcode == QUERN_OP_LOAD && is_stream(id)) {
+                read.insert(each.operands[0]);
+                if (is_in_loop(id) &&
+                    program()[each.operands[0]].immediate == QUERN_ACCESS_READ_WRITE)
+                    ++updated_in_loops;
+            }
             if (each.opcode == QUERN_OP_STORE && can_bypass_caches && may_stream(id))
                 streamed_.insert(each.operands[0]);
         }
         // With more, the processor's own prefetching has all the requests that it can hold.
-        fetches_ahead_ = read.size() <= 3;
+        // A loop that updates many places at once would run out of registers for the addresses.
+        fetches_ahead_ = read.size() <= 3 && updated_in_loops <= 8;
     }
 
     /// A call on memory, at one index or at a vector of them.
@@ -298,6 +310,8 @@ typedef struct {
             if (!type.is_float() || !program().rounds_products) break;
             return call("rounded", type, SourcePrinter::expression(id));
         case QUERN_OP_MATH: return call(name, first, operand_list(id));
+        case QUERN_OP_FROM_HALF: return call("from_half", type, operand(id, 0));
+        case QUERN_OP_TO_HALF: return call("to_half", first, operand(id, 0));
         case QUERN_OP_POPCOUNT: return call("popcount", type, operand(id, 0));
         case QUERN_OP_LEADING_ZEROS: return call("leading_zeros", type, operand(id, 0));
         case QUERN_OP_ATOMIC:

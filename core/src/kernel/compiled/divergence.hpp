@@ -19,6 +19,7 @@ public:
     Divergence(const Program& program, const Blocks& blocks, int gang);
 
     Spread spread(Id value) const { return facts_[value].spread; }
+    bool has_unit_stride(Id index) const { return facts_[index].has_unit_stride; }
     /// Whether threads that enter a block together may part ways in it.
     bool diverges(Id block) const { return diverges_[block]; }
     /// Whether a SET may be reached by only some of the threads that still need its variable.

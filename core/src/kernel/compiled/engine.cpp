@@ -135,8 +135,10 @@ public:
           compiler_(runtime.options(), set_) {}
 
     kernel::ir::Abilities abilities() const override {
-        return {
-            .lines = kernel::ir::LineSupport::memory, .subgroups = true, .unaligned_lines = true};
+        return {.lines = kernel::ir::LineSupport::memory,
+                .subgroups = true,
+                .half_conversions = set_ >= kernel::ir::InstructionSet::avx2,
+                .unaligned_lines = true};
     }
     kernel::ir::Abilities abilities_for(const kernel::ir::Program& traced) const override {
         auto able = abilities();

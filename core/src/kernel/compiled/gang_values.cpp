@@ -19,6 +19,16 @@ Type GangValues::register_type(Type type) const {
     return {lane, std::min(type.lanes, shape_.register_bytes / static_cast<int>(lane.size()))};
 }
 
+Id GangValues::cast(Id value, DType to) {
+    const auto from = out_.type(value);
+    // Halves are widened like all small integers, but their conversions take them packed.
+    if (const auto& made = out_.program()[value]; made.opcode == QUERN_OP_CAST && to == u16 &&
+                                                  from.scalar == i32 &&
+                                                  out_.type(made.operands[0]).scalar == u16)
+        return made.operands[0];
+    return out_.add(QUERN_OP_CAST, from.with(to), {value});
+}
+
 Id GangValues::splat(Id scalar, Type type) {
     const bool is_truth = out_.type(scalar).scalar == boolean;
     auto lane = cast(scalar, type.scalar);
@@ -143,6 +153,9 @@ Id GangValues::wrapped(Id value, Type type) {
 Id GangValues::lanewise(const Instruction& instruction, std::vector<Id> operands) {
     const auto& [opcode, type, sources, immediate, name, place] = instruction;
     if (opcode == QUERN_OP_SELECT) return select(operands[0], operands[1], operands[2]);
+    if (opcode == QUERN_OP_FROM_HALF) operands[0] = cast(operands[0], u16);
+    if (opcode == QUERN_OP_TO_HALF)
+        return cast(out_.add(opcode, out_.type(operands[0]).with(u16), operands), i32);
     if (source_[sources[0]].type.scalar == boolean) {
         if (opcode == QUERN_OP_NOT) return out_.add(opcode, out_.type(operands[0]), operands);
         if (opcode >= QUERN_OP_AND && opcode <= QUERN_OP_XOR)

@@ -64,9 +64,7 @@ public:
     /// Whether `a < b` or `a <= b` holds in every lane, for two indices.
     Id compares_everywhere(quern_opcode opcode, const Value& a, const Value& b);
 
-    Id cast(Id value, DType to) {
-        return out_.add(QUERN_OP_CAST, out_.type(value).with(to), {value});
-    }
+    Id cast(Id value, DType to);
     Id index(std::int64_t value) { return out_.integer({index_dtype}, value); }
     /// An index that is not varying, in one lane.
     Id index_in_lane(const Value& value, int lane);

@@ -6,17 +6,30 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 namespace quern::kernel::ir {
 namespace {
 
 /// From sse2 upwards.
 constexpr std::array ceiling_names{"baseline", "sse4", "avx2", "avx512"};
 
+#ifdef __x86_64__
+/// Before version 19, clang's `__builtin_cpu_supports` does not know it.
+bool has_f16c() {
+    std::array<unsigned, 4> words{};
+    auto& [a, b, c, d] = words;
+    return __get_cpuid(1, &a, &b, &c, &d) != 0 && (c & bit_F16C) != 0;
+}
+#endif
+
 InstructionSet supported_instruction_set() {
 #ifdef __x86_64__
     if (!__builtin_cpu_supports("sse4.2") || !__builtin_cpu_supports("popcnt"))
         return InstructionSet::sse2;
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !has_f16c())
         return InstructionSet::sse4;
     const bool has_avx512 = __builtin_cpu_supports("avx512bw") &&
                             __builtin_cpu_supports("avx512dq") &&

@@ -16,6 +16,23 @@ int widest_gang(const Program& program, int lanes) {
     return std::min(lanes, 1 << std::countr_zero(program.group_size[0]));
 }
 
+/// Whether an instruction's only 64-bit values are indices that it does not need lane by lane, or
+/// only to narrow them. Indices have 64 bits in a vast launch.
+bool spares_long_indices(const Program& program, const Divergence& divergence, Id id) {
+    const auto& [opcode, type, operands, immediate, name, place] = program[id];
+    const auto is_spared = [&](Id each) {
+        return program[each].type.is_index() ? divergence.spread(each) != Spread::varying
+                                             : program[each].type.bits() < 64;
+    };
+    if (!is_spared(id) || !std::ranges::all_of(operands, is_spared)) return false;
+    if (opcode == QUERN_OP_LOAD || opcode == QUERN_OP_STORE)
+        return program[operands[0]].opcode == QUERN_OP_BUFFER &&
+               divergence.has_unit_stride(operands[1]) &&
+               program[opcode == QUERN_OP_LOAD ? id : operands[2]].type.lanes == 1;
+    return opcode == QUERN_OP_ATOMIC || opcode == QUERN_OP_CAST ||
+           (is_pure(opcode) && type.is_index());
+}
+
 GangShape shape_for(const Program& program, const Blocks& blocks, int register_bytes) {
     const auto has = [&](const auto& test) { return std::ranges::any_of(program.code, test); };
     GangShape shape{.register_bytes = register_bytes, .mask_lane = i32};
@@ -36,7 +53,8 @@ GangShape shape_for(const Program& program, const Blocks& blocks, int register_b
         const auto differs = [&](Id each) { return divergence.spread(each) != Spread::uniform; };
         const auto is_long = [&](Id each) { return program[each].type.bits() == 64; };
         if ((differs(id) || std::ranges::any_of(operands, differs)) &&
-            (is_long(id) || std::ranges::any_of(operands, is_long)))
+            (is_long(id) || std::ranges::any_of(operands, is_long)) &&
+            !spares_long_indices(program, divergence, id))
             shape.mask_lane = i64;
     }
     shape.lanes = std::min(shape.gang, register_bytes / static_cast<int>(shape.mask_lane.size()));

@@ -149,6 +149,29 @@ TEST_CASE("a gang fills a register across barriers and keeps shared values singl
                            Contains("sqrt_float(in2["));
 }
 
+TEST_CASE("halves, masks and atomics are right in whole gangs with 64-bit indices") {
+    FOR_EACH_INSTRUCTION_SET();
+    const WatchedCpu cpu;
+    const Kernel mark{"mark",
+                      {.group = {16}},
+                      [](const InOut<half>& x, const InOut<int>& count, const Int& vast) {
+                          const auto i = global_id();
+                          const auto number = cast<int>(i + vast);
+                          when(number % 3 == 0, [&] {
+                              x[i] += cast<float>(number) + 0.25;
+                              atomic_add(count[vast >> 32], 1);
+                          });
+                      }};
+    const auto x = full({48}, 0.25, f16, cpu.device());
+    const auto count = zeros({2}, i32, cpu.device());
+    mark.over(48)(x, count, (Index{1} << 32) + 1);
+    std::vector expected(48, 0.25F);
+    for (int i = 2; i < 48; i += 3) expected[i] = static_cast<float>(i) + 1.5F;
+    CHECK(x.astype(f32).to_vector<float>() == expected);
+    CHECK(count.to_vector<int>() == std::vector{0, 16});
+    CHECK_THAT(cpu.warnings(), Equals(""));
+}
+
 TEST_CASE("gangs that skip a barrier neither hang nor run what follows it") {
     const WatchedCpu cpu;
     const Kernel leave{"leave", {.group = {64}}, [](const In<int>& x, const Out<int>& y) {
