@@ -2,7 +2,7 @@
 
 #include "lbm/kernels/loads.hpp"
 #include "lbm/kernels/transfers.hpp"
-#include "portable/lbm/stepper.hpp"
+#include "portable/lbm/tiled_stepper.hpp"
 
 #include <quern/provider.hpp>
 
@@ -12,8 +12,8 @@ namespace quern::portable::flow {
 template <class S> class BlockState final : public State {
 public:
     BlockState(const Call& call, const lbm::Scheme& scheme, const kernels::Form& form,
-               KernelShelf& shelf)
-        : block_(call, scheme, form), stepper_(make_stepper<S>(block_, shelf)),
+               KernelShelf& shelf, Index cache_bytes)
+        : block_(call, scheme, form), stepper_(make_stepper<S>(call, block_, shelf, cache_bytes)),
           read_(reader(shelf, form, kernels::row_group)),
           read_spaced_(reader(shelf, form, kernels::team_size(form))),
           export_(shelved<S>(shelf, "export", form, kernels::export_populations<S>)),

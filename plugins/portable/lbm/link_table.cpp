@@ -32,7 +32,7 @@ public:
     LinkSorter(const lbm::Scheme& scheme, const kernels::Form& form,
                const kernels::Layout<Index>& layout)
         : form_(form), layout_(layout), grid_{layout.cells, scheme.periodic},
-          groups_(scheme.groups), last_axis_(layout.set.dimensions() - 1) {}
+          groups_(scheme.groups) {}
 
     void add(const Link& link) {
         const auto cell = grid_.cell(link.cell);
@@ -60,7 +60,7 @@ public:
     LinkTable table() && {
         LinkTable table;
         table.sites.reserve(count_);
-        table.layer_starts.resize(grid_.cells[last_axis_] + 1);
+        table.layer_starts.resize(grid_.cells[2] + 1);
         for (auto& [kind, bin] : bins_) {
             const auto before = table.batches.size();
             cut_into_batches(kind, std::exchange(bin, {}), table);
@@ -84,6 +84,8 @@ private:
         Index other_lane;
         Index other_shift;
         unsigned wrapping_sides;
+        /// `cpu` has a faster way for most of these.
+        bool crosses_x;
 
         auto operator<=>(const Kind&) const = default;
     };
@@ -125,7 +127,8 @@ private:
             return layout_.site(layout_.neighbour(of, layout_.reach(incoming))) - site;
         };
         const auto other = VelocitySet::opposite(link.taken);
-        const Kind kind{form_.is_host ? cell[last_axis_] : 0,
+        const Index source = cell[0] - layout_.set[j][0];
+        const Kind kind{form_.is_host ? cell[2] : 0,
                         j,
                         group,
                         link.formula,
@@ -133,7 +136,8 @@ private:
                         shift(cell, j),
                         layout_.lane(other),
                         shift(link.from, other),
-                        link.formula == Formula::opening ? wrapping_sides(cell) : 0};
+                        link.formula == Formula::opening ? wrapping_sides(cell) : 0,
+                        form_.is_host && (source < 0 || source == grid_.cells[0])};
         auto& latest = latest_[j];
         if (!latest || latest->first != kind) latest = &*bins_.try_emplace(kind, Bin{cell}).first;
         auto& bin = latest->second;
@@ -176,7 +180,6 @@ private:
     kernels::Layout<Index> layout_;
     lbm::BlockGrid grid_;
     Index groups_;
-    std::size_t last_axis_;
     std::map<Kind, Bin> bins_;
     /// The bin that each direction used last, which is nearly always the next one's too.
     std::array<std::pair<const Kind, Bin>*, VelocitySet::most> latest_{};

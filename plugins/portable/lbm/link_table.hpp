@@ -16,8 +16,8 @@ struct LinkTable {
     std::vector<double> values;
     /// Where each group's parts of the loads start, and at last their number.
     std::vector<std::int32_t> part_starts;
-    /// The same for the batches of each layer of cells across the last axis: z, or y in two
-    /// dimensions. Only `cpu` keeps layers apart; elsewhere all are in the first.
+    /// The same for the batches of each layer of cells across z. Only `cpu` keeps layers apart;
+    /// elsewhere all are in the first.
     std::vector<std::int32_t> layer_starts;
 };
 

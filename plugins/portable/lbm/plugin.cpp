@@ -5,19 +5,39 @@
 namespace quern::portable::flow {
 namespace {
 
+/// The variants on `cpu`, by the bytes that a thread's tile may keep in use. The first is the
+/// default.
+constexpr std::array<std::pair<std::string_view, Index>, 4> schedules{
+    {{"", 8 << 20}, {"small-tiles", 2 << 20}, {"large-tiles", 32 << 20}, {"untiled", 0}}};
+
+Index cache_bytes_for(const Request& request) {
+    for (const auto& [name, bytes] : schedules)
+        if (name == request.variant()) return bytes;
+    throw Unavailable("lbm.block has no variant {}", request.variant());
+}
+
+kernels::Form form_for(const Request& request) {
+    const auto lattice = lbm::Scheme::of(request).lattice;
+    if (request.device().kind != DeviceKind::cpu) return {lattice, false};
+    auto context = request.context();
+    const Index lanes = kernel::detail::Launcher::builder_of(context).subgroup_size;
+    return {lattice, true, std::max<Index>(request.dtype() == f64 ? lanes / 2 : lanes, 1)};
+}
+
 template <class S> class BlockPlan final : public Plan {
 public:
     BlockPlan(const Request& request, KernelShelf& shelf)
-        : scheme_(lbm::Scheme::of(request)),
-          form_{scheme_.lattice, request.device().kind == DeviceKind::cpu}, shelf_(shelf) {}
+        : scheme_(lbm::Scheme::of(request)), form_(form_for(request)),
+          cache_bytes_(cache_bytes_for(request)), shelf_(shelf) {}
 
     std::unique_ptr<State> create_state(const Call& call) const override {
-        return std::make_unique<BlockState<S>>(call, scheme_, form_, shelf_);
+        return std::make_unique<BlockState<S>>(call, scheme_, form_, shelf_, cache_bytes_);
     }
 
 private:
     lbm::Scheme scheme_;
     kernels::Form form_;
+    Index cache_bytes_;
     KernelShelf& shelf_;
 };
 
@@ -35,6 +55,13 @@ public:
         if (device.kind != DeviceKind::cpu && device.limits.max_group_size < kernels::row_group)
             return Support::no("{} has no groups of {} threads", device.id, kernels::row_group);
         return Support::yes();
+    }
+
+    std::vector<std::string> variants(const Request& request) const override {
+        std::vector<std::string> names;
+        if (request.device().kind == DeviceKind::cpu)
+            for (const auto& each : std::span(schedules).subspan(1)) names.emplace_back(each.first);
+        return names;
     }
 
     std::unique_ptr<Plan> prepare(const Request& request) const override {

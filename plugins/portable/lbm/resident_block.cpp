@@ -68,7 +68,7 @@ lbm::Cell cells_of(const Operand& solid) {
 ResidentBlock::ResidentBlock(const Call& call, const lbm::Scheme& scheme, const kernels::Form& form)
     : scheme_(scheme), form_(form),
       layout_(kernels::layout_for(scheme, cells_of(call.input(3)),
-                                  word_bytes(scheme, call.input(0).dtype()), !form.is_host)) {
+                                  word_bytes(scheme, call.input(0).dtype()), form)) {
     const auto dtype = call.input(0).dtype();
     if (layout_.lane_stride > std::numeric_limits<std::int32_t>::max())
         throw InvalidArgument("a block of {} cells is too large: with halos it must have fewer "

@@ -72,10 +72,4 @@ private:
     kernels::LinkKernel<S> links_;
 };
 
-/// The best for the block's device.
-template <class S>
-std::unique_ptr<Stepper<S>> make_stepper(ResidentBlock& block, KernelShelf& shelf) {
-    return std::make_unique<Stepper<S>>(block, shelf);
-}
-
 } // namespace quern::portable::flow

@@ -1,9 +1,13 @@
 // The collision of one cell, for every lattice. Plain loops unroll while it is traced.
+//
+// An inexact product meets a sum only in `fused`. A compiler is so left no choice of what to fuse,
+// and every kernel, and every copy of one that it makes, gives the same bits.
 #pragma once
 
 #include <quern/kernel.hpp>
 #include <quern/lbm/scheme.hpp>
 
+#include <functional>
 #include <numbers>
 #include <optional>
 
@@ -52,130 +56,170 @@ template <class V> V along(const Cell& step, const std::vector<V>& vector) {
     return *sum;
 }
 
-template <class V> V dot(const std::vector<V>& a, const std::vector<V>& b) {
-    Terms<V> sum;
-    for (std::size_t axis = 0; axis < a.size(); ++axis) sum.add(1, a[axis] * b[axis]);
-    return *sum;
-}
-
 template <class V> class Collider {
 public:
-    Collider(const Recipe& recipe, std::vector<V> populations, Rates<V> rates)
-        : recipe_(recipe), set_(recipe.lattice), g_(std::move(populations)),
-          rates_(std::move(rates)) {
-        excess_.add(1, g_[0]);
-        for (std::size_t i = 1; i < set_.size(); i += 2) excess_.add(1, even(i));
-        for (std::size_t axis = 0; axis < set_.dimensions(); ++axis) {
-            Terms<V> momentum;
-            for (std::size_t i = 1; i < set_.size(); i += 2) momentum.add(set_[i][axis], odd(i));
-            if (recipe_.has_force) momentum.add(1, rates_.force[axis] * 0.5);
-            u_.push_back(*momentum);
+    using Store = std::function<void(std::size_t, const V&)>;
+
+    /// `load(direction)` gives a population. They come and go times `unit`, a power of two.
+    template <std::invocable<std::size_t> Load>
+    Collider(const Recipe& recipe, const Load& load, Rates<V> rates, double unit = 1)
+        : recipe_(recipe), set_(recipe.lattice), rates_(std::move(rates)), unit_(unit) {
+        parts_.push_back(load(0));
+        excess_.add(1, parts_[0]);
+        std::vector<Terms<V>> momentum(set_.dimensions());
+        for (std::size_t i = 1; i < set_.size(); i += 2) {
+            const V first = load(i);
+            const V second = load(i + 1);
+            parts_.push_back(first + second);
+            parts_.push_back(first - second);
+            excess_.add(1, even(i));
+            for (std::size_t axis = 0; auto& sum : momentum) sum.add(set_[i][axis++], odd(i));
         }
+        for (const auto& sum : momentum) u_.push_back(pushed_on(*sum * (1 / unit_), u_.size()));
     }
+    Collider(const Recipe& recipe, const std::vector<V>& populations, Rates<V> rates,
+             double unit = 1)
+        : Collider(recipe, [&](std::size_t i) { return populations[i]; }, std::move(rates), unit) {}
 
-    V excess() const { return *excess_; }
+    V excess() const { return *excess_ * (1 / unit_); }
     const std::vector<V>& velocity() const { return u_; }
-    V speed_squared() const { return dot(u_, u_); }
+    V speed_squared() const { return times_velocity(u_); }
 
-    std::vector<V> collided() const {
+    /// Calls `store(direction, population)` for each in order, as soon as it is known. A C compiler
+    /// keeps to the order of the trace, and would spill those that had to wait.
+    void collide(const Store& store) const {
         const V time = relaxation_time();
-        if (recipe_.collision == Collision::regularised) return regularised(1 / time);
-        if (recipe_.collision == Collision::bgk) return relaxed(1 / time, 1 / time);
-        return relaxed(1 / time, 1 / (rates_.magic / (time - 0.5) + 0.5));
+        if (recipe_.collision == Collision::regularised) return regularise(1 - 1 / time, store);
+        if (recipe_.collision == Collision::bgk) return relax(time, time, store);
+        relax(time, rates_.magic / (time - 0.5) + 0.5, store);
+    }
+    std::vector<V> collided() const {
+        std::vector<V> after;
+        collide([&](std::size_t /*direction*/, const V& value) { after.push_back(value); });
+        return after;
     }
 
 private:
-    V even(std::size_t i) const { return g_[i] + g_[i + 1]; }
-    V odd(std::size_t i) const { return g_[i] - g_[i + 1]; }
+    template <class B, class C> V fused(const V& a, const B& b, const C& c) const {
+        return has_fma_ ? V(fma(a, b, c)) : V(a * b + c);
+    }
 
-    /// Half of what the force adds to the second moment.
-    V pushed(std::size_t a, std::size_t b) const {
-        return (u_[a] * rates_.force[b] + u_[b] * rates_.force[a]) * 0.5;
+    V times_velocity(const std::vector<V>& vector) const {
+        std::optional<V> sum(u_[0] * vector[0]);
+        for (std::size_t a = 1; a < u_.size(); ++a) sum.emplace(fused(u_[a], vector[a], *sum));
+        return *sum;
+    }
+
+    V even(std::size_t i) const { return parts_[i]; }
+    V odd(std::size_t i) const { return parts_[i + 1]; }
+
+    /// With half of what the force adds to the first moment.
+    V pushed_on(const V& moment, std::size_t a) const {
+        return recipe_.has_force ? moment + rates_.force[a] * 0.5 : moment;
+    }
+    /// And to the second.
+    V pushed_on(const V& moment, std::size_t a, std::size_t b) const {
+        if (!recipe_.has_force) return moment;
+        return fused(u_[a], rates_.force[b] * 0.5, fused(u_[b], rates_.force[a] * 0.5, moment));
     }
 
     /// The second moment, less its equilibrium.
     V stress(std::size_t a, std::size_t b) const {
         Terms<V> sum;
         for (std::size_t i = 1; i < set_.size(); i += 2) sum.add(set_[i][a] * set_[i][b], even(i));
-        sum.add(-1, u_[a] * u_[b]);
-        if (a == b) sum.add(-1, excess() * (1. / 3));
-        if (recipe_.has_force) sum.add(1, pushed(a, b));
-        return *sum;
+        const V moment = fused(-u_[a], u_[b], *sum * (1 / unit_));
+        return pushed_on(a == b ? fused(excess(), -1. / 3, moment) : moment, a, b);
     }
 
     /// With Smagorinsky's eddy viscosity (Hou, Sterling, Chen and Doolen 1996).
     V relaxation_time() const {
         const V& bare = rates_.relaxation_time;
         if (!recipe_.has_eddies) return bare;
-        Terms<V> square;
+        std::optional<V> square;
         for (std::size_t a = 0; a < u_.size(); ++a)
-            for (std::size_t b = a; b < u_.size(); ++b)
-                square.add(1, stress(a, b) * stress(a, b) * (a == b ? 1 : 2));
-        const V factor = rates_.smagorinsky * rates_.smagorinsky * (18 * std::numbers::sqrt2);
-        return (bare + sqrt(bare * bare + factor * sqrt(*square))) * 0.5;
-    }
-
-    /// Two relaxation times (Ginzburg, Verhaeghe and d'Humières 2008).
-    std::vector<V> relaxed(const V& even_rate, const V& odd_rate) const {
-        Terms<V> base;
-        base.add(1, even_rate * (excess() - speed_squared() * 1.5));
-        if (recipe_.has_force) base.add(-1, (3 - even_rate * 1.5) * dot(u_, rates_.force));
-        std::vector<V> after{g_[0] * (1 - even_rate) + *base * set_.weight(0)};
-        for (std::size_t i = 1; i < set_.size(); i += 2) {
-            const double w = set_.weight(i);
-            const V speed = along(set_[i], u_);
-            Terms<V> same;
-            Terms<V> other;
-            same.add(1, *base * w + speed * speed * (even_rate * (4.5 * w)) +
-                            even(i) * (0.5 - even_rate * 0.5));
-            other.add(1, speed * (odd_rate * (3 * w)) + odd(i) * (0.5 - odd_rate * 0.5));
-            if (recipe_.has_force) {
-                const V push = along(set_[i], rates_.force) * w;
-                same.add(1, speed * (push * (9 - even_rate * 4.5)));
-                other.add(1, push * (3 - odd_rate * 1.5));
+            for (std::size_t b = a; b < u_.size(); ++b) {
+                const V counted = stress(a, b) * (a == b ? 1 : 2);
+                square.emplace(square ? fused(counted, stress(a, b), *square)
+                                      : counted * stress(a, b));
             }
-            after.push_back(*same + *other);
-            after.push_back(*same - *other);
-        }
-        return after;
+        const V factor = rates_.smagorinsky * rates_.smagorinsky * (18 * std::numbers::sqrt2);
+        return (bare + sqrt(fused(factor, sqrt(square.value()), bare * bare))) * 0.5;
     }
 
-    /// Keeps only the moments up to the second (Latt and Chopard 2006). The trace of the stress
-    /// goes at once, which damps sound.
-    std::vector<V> regularised(const V& rate) const {
+    /// Two relaxation times (Ginzburg, Verhaeghe and d'Humières 2008). A pair of directions takes
+    /// six operations, since all that does not depend on the cell is gathered in factors.
+    void relax(const V& even_time, const V& odd_time, const Store& store) const {
+        const V even_rate = 1 / even_time;
+        const V odd_rate = 1 / odd_time;
+        const V kept = 1 - even_rate;
+        const V plain = fused(speed_squared(), -1.5, excess());
+        const V base = recipe_.has_force
+                           ? fused(times_velocity(rates_.force), (even_time - 0.5) * -3, plain)
+                           : plain;
+        store(0, fused(parts_[0], kept, base * (even_rate * (set_.weight(0) * unit_))));
+        for (std::size_t i = 1; i < set_.size(); i += 2) {
+            const double w = set_.weight(i) * unit_;
+            const V speed = along(set_[i], u_);
+            std::optional<V> slope(speed * (even_rate * (4.5 * w)));
+            std::optional<V> drift(speed);
+            if (recipe_.has_force) {
+                const V push = along(set_[i], rates_.force);
+                slope.emplace(
+                    fused(speed, even_rate * (4.5 * w), push * ((2 - even_rate) * (4.5 * w))));
+                drift.emplace(fused(push, odd_time - 0.5, speed));
+            }
+            const V same = fused(*slope, speed, fused(even(i), kept * 0.5, base * (even_rate * w)));
+            const V other = fused(odd(i), (odd_time - 1) * (1 / (6 * w)), *drift);
+            store(i, fused(other, odd_rate * (3 * w), same));
+            store(i + 1, fused(-other, odd_rate * (3 * w), same));
+        }
+    }
+
+    /// The second moment after a collision that keeps this share of the shear stress. The trace of
+    /// the stress goes at once, which damps sound.
+    V second_moment(std::size_t a, std::size_t b, const V& kept) const {
         const auto n = u_.size();
         Terms<V> trace;
-        for (std::size_t a = 0; a < n; ++a) trace.add(1, stress(a, a));
-        const auto second = [&](std::size_t a, std::size_t b) {
-            const V shear =
-                a == b ? stress(a, a) - *trace * (1. / static_cast<double>(n)) : stress(a, b);
-            const V moment = u_[a] * u_[b] + (1 - rate) * shear;
-            return recipe_.has_force ? moment + pushed(a, b) : moment;
-        };
-        Terms<V> base;
-        base.add(1, excess());
+        for (std::size_t c = 0; c < n; ++c) trace.add(1, stress(c, c));
+        const V shear =
+            a == b ? fused(*trace, -1 / static_cast<double>(n), stress(a, a)) : stress(a, b);
+        return pushed_on(fused(kept, shear, u_[a] * u_[b]), a, b);
+    }
+
+    /// Keeps only the moments up to the second (Latt and Chopard 2006).
+    void regularise(const V& kept, const Store& store) const {
+        const auto n = u_.size();
+        std::optional<V> base(excess());
         std::vector<V> momentum;
+        std::vector<V> second;
         for (std::size_t a = 0; a < n; ++a) {
-            base.add(-1, second(a, a) * 1.5);
-            momentum.push_back(recipe_.has_force ? u_[a] + rates_.force[a] * 0.5 : u_[a]);
+            for (std::size_t b = 0; b < n; ++b) second.push_back(second_moment(a, b, kept));
+            base.emplace(fused(second[a * n + a], -1.5, *base));
+            momentum.push_back(pushed_on(u_[a], a));
         }
-        std::vector<V> after{*base * set_.weight(0)};
+        store(0, *base * (set_.weight(0) * unit_));
         for (std::size_t i = 1; i < set_.size(); i += 2) {
-            auto same = base;
-            for (std::size_t a = 0; a < n; ++a)
-                for (std::size_t b = a; b < n; ++b)
-                    same.add(set_[i][a] * set_[i][b], second(a, b) * (a == b ? 4.5 : 9));
-            const V other = along(set_[i], momentum) * (3 * set_.weight(i));
-            after.push_back(*same * set_.weight(i) + other);
-            after.push_back(*same * set_.weight(i) - other);
+            std::optional<V> same(*base);
+            // The diagonal comes first, which directions have in common.
+            for (std::size_t apart = 0; apart < n; ++apart)
+                for (std::size_t a = 0, b = apart; b < n; ++a, ++b)
+                    if (const auto sign = static_cast<double>(set_[i][a] * set_[i][b]); sign != 0)
+                        same.emplace(fused(second[a * n + b], sign * (a == b ? 4.5 : 9), *same));
+            const double w = set_.weight(i) * unit_;
+            const V speed = along(set_[i], momentum);
+            store(i, fused(speed, 3 * w, *same * w));
+            store(i + 1, fused(-speed, 3 * w, *same * w));
         }
-        return after;
     }
 
     Recipe recipe_;
     VelocitySet set_;
-    std::vector<V> g_;
     Rates<V> rates_;
+    double unit_;
+    /// A processor with narrower vectors would take a library's call for each lane.
+    bool has_fma_ = kernel::detail::Trace::current().builder().subgroup_size >= 8;
+    /// The population at rest, and the sum and the difference of each pair of opposites.
+    std::vector<V> parts_;
     Terms<V> excess_;
     std::vector<V> u_;
 };

@@ -71,6 +71,11 @@ template <class I> struct Layout {
         return static_cast<Index>(direction - 1) ^ parity;
     }
 
+    Layout after(const I& steps) const {
+        return {set,    may_wrap_x,          cells, periods, row_stride, plane_stride, lane_stride,
+                origin, parity ^ (steps & 1)};
+    }
+
     /// The number of a row of cells, and of a cell, in row-major order without halos.
     I row_of(const Point& cell) const { return cell[2] * cells[1] + cell[1]; }
     I position(const Point& cell) const { return cell[0] + row_of(cell) * cells[0]; }
@@ -91,9 +96,19 @@ private:
     }
 };
 
-/// Rows start on a sector of a GPU's memory, which is also a vector of AVX2.
+/// What every kernel is specialised for, besides the type.
+struct Form {
+    Lattice lattice;
+    /// The device is `cpu`. All others get the kernels of a GPU.
+    bool is_host;
+    /// There, the cells in a vector register.
+    Index gang = 1;
+};
+
+/// Rows start on a sector of a GPU's memory. On `cpu` they hold whole gangs, and then their halo.
 inline Layout<Index> layout_for(const Scheme& scheme, const Cell& cells, Index word_bytes,
-                                bool may_wrap_x) {
+                                const Form& form) {
+    const bool may_wrap_x = !form.is_host;
     const VelocitySet set(scheme.lattice);
     const bool is_flat = set.dimensions() == 2;
     Cell periods{};
@@ -103,32 +118,35 @@ inline Layout<Index> layout_for(const Scheme& scheme, const Cell& cells, Index w
     const auto padded = [&](Index words, Index bytes) {
         return divide_up(words * word_bytes, bytes) * bytes / word_bytes;
     };
-    const Index row = padded(cells[0] + halo(0), 32);
+    const Index row = padded(divide_up(cells[0], form.gang) * form.gang + halo(0),
+                             form.is_host ? std::min<Index>(form.gang * word_bytes, 32) : 32);
     const Index plane = row * (cells[1] + 2 * halo(1));
     // Lanes that lay a multiple of 4 KiB apart would compete for the same sets of a cache.
     const Index lane = padded(plane * (cells[2] + 2 * halo(2)), 4096) + 384 / word_bytes;
     return {set, may_wrap_x, cells, periods, row, plane, lane, halo(1) * row + halo(2) * plane, 0};
 }
 
-/// How a population is kept. S is float, double or kernel::half.
+/// How a population is kept: times `unit`. S is float, double or kernel::half.
 template <class S> struct Format {
     using Word = S;
     using Real = S;
+    static constexpr double unit = 1;
 
-    template <class V> static V decoded(const V& word) { return word; }
-    template <class V> static V encoded(const V& value) { return value; }
+    template <class V> static V widened(const V& word) { return word; }
+    template <class V> static V narrowed(const V& value) { return value; }
 };
 
 /// Kernels see its bits, so that a copy converts nothing.
 template <> struct Format<kernel::half> {
     using Word = std::uint16_t;
     using Real = float;
+    static constexpr double unit = half_scale;
 
-    template <bool IsLine> static auto decoded(const kernel::Traced<Word, IsLine>& word) {
-        return kernel::detail::traced<Real, IsLine>(Bits::decode(word.node())) * (1 / half_scale);
+    template <bool IsLine> static auto widened(const kernel::Traced<Word, IsLine>& word) {
+        return kernel::detail::traced<Real, IsLine>(Bits::decode(word.node()));
     }
-    template <bool IsLine> static auto encoded(const kernel::Traced<Real, IsLine>& value) {
-        return kernel::detail::traced<Word, IsLine>(Bits::encode((value * half_scale).node()));
+    template <bool IsLine> static auto narrowed(const kernel::Traced<Real, IsLine>& value) {
+        return kernel::detail::traced<Word, IsLine>(Bits::encode(value.node()));
     }
 
 private:
@@ -146,23 +164,23 @@ template <class S> struct Populations {
     InOut<WordOf<S>> words;
     Layout<Int> layout;
 
-    Value get(const Int& slot) const { return Format<S>::decoded(Expr<WordOf<S>>(words[slot])); }
-    void put(const Int& slot, const Value& value) const { words[slot] = Format<S>::encoded(value); }
+    Value get(const Int& slot) const { return load(slot) * (1 / Format<S>::unit); }
+    void put(const Int& slot, const Value& value) const { store(slot, value * Format<S>::unit); }
+
+    // These are in the format's unit, which a collision takes into its factors.
+
+    Value load(const Int& slot) const { return Format<S>::widened(Expr<WordOf<S>>(words[slot])); }
+    void store(const Int& slot, const Value& value) const {
+        words[slot] = Format<S>::narrowed(value);
+    }
 
     std::vector<Value> incoming(const Point& cell) const {
         std::vector<Value> all;
         all.reserve(layout.set.size());
         for (std::size_t j = 0; j < layout.set.size(); ++j)
-            all.push_back(get(layout.incoming(cell, j)));
+            all.push_back(load(layout.incoming(cell, j)));
         return all;
     }
-};
-
-/// What every kernel is specialised for, besides the type.
-struct Form {
-    Lattice lattice;
-    /// The device is `cpu`. All others get the kernels of a GPU.
-    bool is_host;
 };
 
 /// A kernel whose function takes `Populations<S>`, and then the parameters `Rest`.

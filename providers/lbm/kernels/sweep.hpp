@@ -40,9 +40,10 @@ struct FaultLog {
 template <class S>
 Expr<RealOf<S>> update_cell(const Populations<S>& g, const Point& cell, const Recipe& recipe,
                             const Rates<Expr<RealOf<S>>>& rates) {
-    const Collider collider(recipe, g.incoming(cell), rates);
-    for (std::size_t j = 0; const auto& value : collider.collided())
-        g.put(g.layout.outgoing(cell, j++), value);
+    const auto load = [&](std::size_t j) { return g.load(g.layout.incoming(cell, j)); };
+    const Collider collider(recipe, load, rates, Format<S>::unit);
+    collider.collide(
+        [&](std::size_t j, const auto& value) { g.store(g.layout.outgoing(cell, j), value); });
     return collider.speed_squared();
 }
 
@@ -61,9 +62,9 @@ public:
 
     /// Gives their squared speeds.
     std::array<Value, 2> update(const Recipe& recipe, const Rates<Value>& rates) const {
-        auto before = load();
-        const Collider first(recipe, std::move(before[0]), rates);
-        const Collider second(recipe, std::move(before[1]), rates);
+        const auto before = load();
+        const Collider first(recipe, before[0], rates, Format<S>::unit);
+        const Collider second(recipe, before[1], rates, Format<S>::unit);
         store(first.collided(), second.collided());
         const auto has_first = cells_[0][0] == even_[0];
         const auto has_second = cells_[1][0] != even_[0];
@@ -79,11 +80,11 @@ private:
         for (std::size_t j = 0; j < g_.layout.set.size(); ++j) {
             if (!is_aligned(j)) {
                 for (const std::size_t k : {0, 1})
-                    both[k].push_back(g_.get(g_.layout.incoming(cells_[k], j)));
+                    both[k].push_back(g_.load(g_.layout.incoming(cells_[k], j)));
                 continue;
             }
             const kernel::Line<WordOf<S>> pair = g_.words.line(g_.layout.incoming(even_, j), 2);
-            for (const int k : {0, 1}) both[k].push_back(Format<S>::decoded(pair[k]));
+            for (const int k : {0, 1}) both[k].push_back(Format<S>::widened(pair[k]));
         }
         return both;
     }
@@ -94,17 +95,17 @@ private:
             for (std::size_t j = 0; j < first.size(); ++j) {
                 if (is_aligned(VelocitySet::opposite(j))) {
                     g_.words.line(layout.outgoing(even_, j), 2) =
-                        Format<S>::encoded(kernel::make_line(std::vector{first[j], second[j]}));
+                        Format<S>::narrowed(kernel::make_line(std::vector{first[j], second[j]}));
                 } else {
-                    g_.put(layout.outgoing(cells_[0], j), first[j]);
-                    g_.put(layout.outgoing(cells_[1], j), second[j]);
+                    g_.store(layout.outgoing(cells_[0], j), first[j]);
+                    g_.store(layout.outgoing(cells_[1], j), second[j]);
                 }
             }
         };
         kernel::when(cells_[0][0] != cells_[1][0], as_pair, [&] {
             for (std::size_t j = 0; j < first.size(); ++j)
-                g_.put(layout.outgoing(cells_[0], j),
-                       select(cells_[0][0] == even_[0], first[j], second[j]));
+                g_.store(layout.outgoing(cells_[0], j),
+                         select(cells_[0][0] == even_[0], first[j], second[j]));
         });
     }
 

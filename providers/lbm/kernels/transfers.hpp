@@ -25,7 +25,8 @@ template <class S> ReadKernel<S> read_moments(const Form& form, Index group) {
                 const Point cell{x + place[0] * every, y + place[1] * every, z + place[2] * every};
                 kernel::when(place[0] < width, [&] {
                     const Collider<V> collider({form.lattice, Collision::bgk, false, true},
-                                               g.incoming(cell), {1, 0, 0, {fx, fy, fz}});
+                                               g.incoming(cell), {1, 0, 0, {fx, fy, fz}},
+                                               Format<S>::unit);
                     const auto is_fluid = solid[g.layout.position(cell)] == 0;
                     std::vector<V> moments{select(is_fluid, collider.excess(), 0)};
                     for (const auto& u : collider.velocity())
