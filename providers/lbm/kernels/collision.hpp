@@ -4,6 +4,8 @@
 // and every kernel, and every copy of one that it makes, gives the same bits.
 #pragma once
 
+#include "lbm/kernels/regularised.hpp"
+
 #include <quern/kernel.hpp>
 #include <quern/lbm/scheme.hpp>
 
@@ -89,7 +91,7 @@ public:
     /// keeps to the order of the trace, and would spill those that had to wait.
     void collide(const Store& store) const {
         const V time = relaxation_time();
-        if (recipe_.collision == Collision::regularised) return regularise(1 - 1 / time, store);
+        if (recipe_.collision == Collision::regularised) return Regulariser<V, Collider>(set_, *this, 1 - 1 / time).collide(store, unit_);
         if (recipe_.collision == Collision::bgk) return relax(time, time, store);
         relax(time, rates_.magic / (time - 0.5) + 0.5, store);
     }
@@ -100,6 +102,8 @@ public:
     }
 
 private:
+    friend class Regulariser<V, Collider>;
+
     template <class B, class C> V fused(const V& a, const B& b, const C& c) const {
         return has_fma_ ? V(fma(a, b, c)) : V(a * b + c);
     }
@@ -172,43 +176,6 @@ private:
             const V other = fused(odd(i), (odd_time - 1) * (1 / (6 * w)), *drift);
             store(i, fused(other, odd_rate * (3 * w), same));
             store(i + 1, fused(-other, odd_rate * (3 * w), same));
-        }
-    }
-
-    /// The second moment after a collision that keeps this share of the shear stress. The trace of
-    /// the stress goes at once, which damps sound.
-    V second_moment(std::size_t a, std::size_t b, const V& kept) const {
-        const auto n = u_.size();
-        Terms<V> trace;
-        for (std::size_t c = 0; c < n; ++c) trace.add(1, stress(c, c));
-        const V shear =
-            a == b ? fused(*trace, -1 / static_cast<double>(n), stress(a, a)) : stress(a, b);
-        return pushed_on(fused(kept, shear, u_[a] * u_[b]), a, b);
-    }
-
-    /// Keeps only the moments up to the second (Latt and Chopard 2006).
-    void regularise(const V& kept, const Store& store) const {
-        const auto n = u_.size();
-        std::optional<V> base(excess());
-        std::vector<V> momentum;
-        std::vector<V> second;
-        for (std::size_t a = 0; a < n; ++a) {
-            for (std::size_t b = 0; b < n; ++b) second.push_back(second_moment(a, b, kept));
-            base.emplace(fused(second[a * n + a], -1.5, *base));
-            momentum.push_back(pushed_on(u_[a], a));
-        }
-        store(0, *base * (set_.weight(0) * unit_));
-        for (std::size_t i = 1; i < set_.size(); i += 2) {
-            std::optional<V> same(*base);
-            // The diagonal comes first, which directions have in common.
-            for (std::size_t apart = 0; apart < n; ++apart)
-                for (std::size_t a = 0, b = apart; b < n; ++a, ++b)
-                    if (const auto sign = static_cast<double>(set_[i][a] * set_[i][b]); sign != 0)
-                        same.emplace(fused(second[a * n + b], sign * (a == b ? 4.5 : 9), *same));
-            const double w = set_.weight(i) * unit_;
-            const V speed = along(set_[i], momentum);
-            store(i, fused(speed, 3 * w, *same * w));
-            store(i + 1, fused(-speed, 3 * w, *same * w));
         }
     }
 

@@ -39,8 +39,16 @@ public:
             // With half the force, what is away from equilibrium has no momentum.
             away[i] += source[i] / 2;
         }
-        auto after = kept_of(away);
-        for (std::size_t i = 0; i < set.size(); ++i) after[i] += g_[i] - away[i] + source[i];
+        const double time = relaxation_time(away);
+        if (scheme_.collision == Collision::regularised) return regularised(away, 1 - 1 / time);
+        const double odd_time =
+            scheme_.collision == Collision::trt ? 0.5 + scheme_.magic / (time - 0.5) : time;
+        Populations after{};
+        for (std::size_t i = 0; i < set.size(); ++i) {
+            const double opposite = away[VelocitySet::opposite(i)];
+            after[i] = g_[i] + source[i] - (away[i] + opposite) / 2 * (1 / time) -
+                       (away[i] - opposite) / 2 * (1 / odd_time);
+        }
         return after;
     }
 
@@ -53,21 +61,6 @@ private:
             for (std::size_t a = 0; a < 3; ++a) steps[i][a] = static_cast<double>(set[i][a]);
         return steps;
     }();
-
-    /// What the collision leaves of the part that is away from equilibrium.
-    Populations kept_of(const Populations& away) const {
-        const double time = relaxation_time(away);
-        if (scheme_.collision == Collision::regularised) return rebuilt(away, 1 - 1 / time);
-        const double odd_time =
-            scheme_.collision == Collision::trt ? 0.5 + scheme_.magic / (time - 0.5) : time;
-        Populations kept{};
-        for (std::size_t i = 0; i < set.size(); ++i) {
-            const double opposite = away[VelocitySet::opposite(i)];
-            kept[i] = (1 - 1 / time) * (away[i] + opposite) / 2 +
-                      (1 - 1 / odd_time) * (away[i] - opposite) / 2;
-        }
-        return kept;
-    }
 
     static Matrix second_moment(const Populations& g) {
         Matrix moment{};
@@ -88,17 +81,60 @@ private:
         return bare / 2 + std::sqrt(bare * bare / 4 + eddies);
     }
 
-    /// Hermite's series with no other term than `share` of the shear stress.
-    Populations rebuilt(const Populations& away, double share) const {
+    /// Hermite's series for the equilibrium, `share` of the shear stress and half the force. The
+    /// terms above the second order follow from those (Malaspinas 2015, arXiv:1505.06900).
+    Populations regularised(const Populations& away, double share) const {
         auto shear = second_moment(away);
         const double trace = shear[0][0] + shear[1][1] + shear[2][2];
         for (std::size_t a = 0; a < dimensions; ++a) shear[a][a] -= trace / dimensions;
+
+        // The powers 0 to 2 of each part of the velocity, and their first two derivatives.
+        const auto powers = [](double u) {
+            return Matrix{{{1, u, u * u}, {0, 1, 2 * u}, {0, 0, 2}}};
+        };
+        const auto x = powers(u_[0]);
+        const auto y = powers(u_[1]);
+        const auto z = powers(u_[2]);
+        const auto& force = scheme_.force;
         Populations series{};
-        for (std::size_t i = 0; i < set.size(); ++i)
-            for (std::size_t a = 0; a < dimensions; ++a)
-                series[i] += share * set.weight(i) * 4.5 * c[i][a] * dot(c[i], shear[a]);
+        for (std::size_t p = 0; p < 3; ++p)
+            for (std::size_t q = 0; q < 3; ++q)
+                for (std::size_t r = 0; r < (dimensions == 3 ? 3 : 1); ++r) {
+                    const auto d = [&](int a, int b, int e) { return x[a][p] * y[b][q] * z[e][r]; };
+                    const double stress = (shear[0][0] * d(2, 0, 0) + shear[1][1] * d(0, 2, 0) +
+                                           shear[2][2] * d(0, 0, 2)) /
+                                              2 +
+                                          shear[0][1] * d(1, 1, 0) + shear[0][2] * d(1, 0, 1) +
+                                          shear[1][2] * d(0, 1, 1);
+                    double term = p + q + r == 0 ? excess_ : d(0, 0, 0) + share * stress;
+                    if (p + q + r <= 2)
+                        term += dot(force, {d(1, 0, 0), d(0, 1, 0), d(0, 0, 1)}) / 2;
+                    for (std::size_t i = 0; i < set.size(); ++i)
+                        series[i] += term * basis[p][q][r][i];
+                }
         return series;
     }
+
+    /// The populations of each product of Hermite polynomials. D3Q19 shares out those of the
+    /// corners, so that the moments that it has stay as in D3Q27.
+    static constexpr auto basis = [] {
+        // For the steps -1, 0 and 1.
+        constexpr Matrix hermite{{{1. / 6, 2. / 3, 1. / 6}, {-0.5, 0, 0.5}, {0.5, -1, 0.5}}};
+        std::array<std::array<std::array<Populations, 3>, 3>, 3> all{};
+        for (std::size_t n = 0; n < 27; ++n)
+            for (std::size_t i = 0; i < set.size(); ++i) {
+                const std::array order{n / 9, n / 3 % 3, n % 3};
+                double own = 1;
+                double corners = Kind == Lattice::d3q19 ? -1 : 0;
+                for (std::size_t a = 0; a < dimensions; ++a) {
+                    const auto& h = hermite[order[a]];
+                    own *= h[set[i][a] + 1];
+                    corners *= set[i][a] == 0 ? -h[0] - h[2] : h[set[i][a] + 1];
+                }
+                all[order[0]][order[1]][order[2]][i] = own + corners;
+            }
+        return all;
+    }();
 
     const Scheme& scheme_;
     Populations g_{};
