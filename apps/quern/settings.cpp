@@ -110,7 +110,8 @@ std::string signature(const Operation& operation) {
     for (const auto& output : operation.outputs) outputs.push_back(output.name);
     const auto settings = setting_names(operation);
     return message("{} takes {} and gives {}{}", operation.name,
-                   inputs.empty() ? "no arrays" : join(inputs, " "), join(outputs, " "),
+                   inputs.empty() ? "no arrays" : join(inputs, " "),
+                   operation.steps.empty() ? join(outputs, " ") : "a state",
                    settings.empty() ? "" : ". Its settings: " + join(settings));
 }
 
