@@ -95,7 +95,8 @@ private:
         return 0;
     }
 
-    /// In a corner, a wall goes before an opening, and that before a mirror.
+    /// In a corner, a wall goes before an opening, and that before a mirror. The drives of two
+    /// walls add up, so that one which slides makes no mass there.
     Link link_of(const Cell& x, const Cell& step) const {
         const auto source = grid().source(x, step);
         const auto axes = static_cast<std::uint8_t>(grid().outside(source));
@@ -103,16 +104,18 @@ private:
         constexpr std::array ranks{2, 0, 1};
         const auto rank = [&](int side) { return ranks[static_cast<int>(sides[side].rule)]; };
         int chosen = -1;
-        for (int axis = 0; axis < 3; ++axis)
-            if (const int side = 2 * axis + (step[axis] < 0 ? 1 : 0);
-                (axes >> axis & 1) != 0 && (chosen < 0 || rank(side) > rank(chosen)))
-                chosen = side;
+        double push = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+            if ((axes >> axis & 1) == 0) continue;
+            const int side = 2 * axis + (step[axis] < 0 ? 1 : 0);
+            if (chosen < 0 || rank(side) > rank(chosen)) chosen = side;
+            push += dot(sides[side].velocity, point(step));
+        }
         const auto& side = sides[chosen];
         const auto group = static_cast<std::uint16_t>(chosen);
         if (side.rule != Rule::wall && owner(grid().source(x, step, axes)) != 0)
             return {.group = group};
-        const double drive =
-            side.rule == Rule::wall ? dot(side.velocity, point(step)) : side.excess;
+        const double drive = side.rule == Rule::wall ? push : side.excess;
         return {0, 0, side.rule, axes, group, side.fraction, drive};
     }
 
