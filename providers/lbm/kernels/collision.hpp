@@ -91,7 +91,8 @@ public:
     /// keeps to the order of the trace, and would spill those that had to wait.
     void collide(const Store& store) const {
         const V time = relaxation_time();
-        if (recipe_.collision == Collision::regularised) return Regulariser<V, Collider>(set_, *this, 1 - 1 / time).collide(store, unit_);
+        if (recipe_.collision == Collision::regularised)
+            return Regulariser<V, Collider>(set_, *this, 1 - 1 / time).collide(store, unit_);
         if (recipe_.collision == Collision::bgk) return relax(time, time, store);
         relax(time, rates_.magic / (time - 0.5) + 0.5, store);
     }
