@@ -22,6 +22,7 @@ public:
           group_loads_(shelved<S>(shelf, "group loads", form, kernels::group_loads<T>)) {}
 
     void step(std::string_view name, const Call& call) override {
+        block_.start(call);
         if (name == "advance") return advance(call);
         if (name == "read") return read(call);
         if (name == "save") return give(call, block_.checks().save(call), all);

@@ -43,16 +43,15 @@ template <class Records> std::unique_ptr<Scratch> uploaded(const Call& call, con
     return memory;
 }
 
-/// By copies that double it, which take no kernel to compile.
-std::unique_ptr<Scratch> zeroed(const Call& call, std::size_t bytes) {
-    auto zeros = std::make_unique<Scratch>(call.device(), bytes);
+/// By copies that double what is done, which take no kernel to compile.
+void clear(const Call& call, const Scratch& target) {
+    const auto bytes = target.bytes();
     const std::vector<char> seed(std::min<std::size_t>(bytes, 1U << 18U));
     auto context = call.context();
-    context.upload(call.queue(), zeros->memory(), 0, seed.data(), seed.size());
+    context.upload(call.queue(), target.memory(), 0, seed.data(), seed.size());
     for (auto done = seed.size(); done < bytes; done *= 2)
-        context.copy(call.queue(), zeros->memory(), done, zeros->memory(), 0,
+        context.copy(call.queue(), target.memory(), done, target.memory(), 0,
                      std::min(done, bytes - done));
-    return zeros;
 }
 
 Index word_bytes(const lbm::Scheme& scheme, DType dtype) {
@@ -74,11 +73,18 @@ ResidentBlock::ResidentBlock(const Call& call, const lbm::Scheme& scheme, const 
         throw InvalidArgument("a block of {} cells is too large: with halos it must have fewer "
                               "than 2^31",
                               join(layout_.cells, " x "));
-    // What the links need on the host is gone before the populations take their memory.
-    dtype == f32 ? take_inputs<float>(call) : take_inputs<double>(call);
-    words_ = zeroed(call, layout_.lane_stride * layout_.set.size() * word_bytes(scheme, dtype));
+    const auto room = [&](Index bytes) { return std::make_unique<Scratch>(call.device(), bytes); };
+    words_ = room(layout_.lane_stride * std::ssize(layout_.set) * word_bytes(scheme, dtype));
+    marks_ = room((1 + 2 * layout_.cells[1] * layout_.cells[2]) * Index{sizeof(std::uint32_t)});
     columns_ = uploaded(call, kernels::Columns::table(layout_));
-    marks_ = zeroed(call, (1 + 2 * layout_.cells[1] * layout_.cells[2]) * sizeof(std::uint32_t));
+    dtype == f32 ? take_inputs<float>(call) : take_inputs<double>(call);
+}
+
+void ResidentBlock::start(const Call& call) {
+    if (has_started_) return;
+    clear(call, *words_);
+    clear(call, *marks_);
+    has_started_ = true;
 }
 
 template <class T> void ResidentBlock::take_inputs(const Call& call) {

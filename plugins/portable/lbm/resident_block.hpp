@@ -9,8 +9,11 @@ namespace quern::portable::flow {
 /// All that a block keeps on its device.
 class ResidentBlock {
 public:
-    /// At rest, from the inputs of `lbm.block`.
+    /// From the inputs of `lbm.block`.
     ResidentBlock(const Call& call, const lbm::Scheme& scheme, const kernels::Form& form);
+    /// Puts it at rest, the first time. Until then the populations take no pages of the host, so
+    /// they are never there together with the caller's lists of links.
+    void start(const Call& call);
 
     const lbm::Scheme& scheme() const { return scheme_; }
     const kernels::Form& form() const { return form_; }
@@ -53,6 +56,7 @@ private:
         part_starts_;
     std::vector<std::int32_t> layer_starts_;
     Index part_count_ = 0;
+    bool has_started_ = false;
     Index steps_ = 0;
     /// The step from which the stamps count, and what was known of faults by then.
     Index epoch_ = 0;

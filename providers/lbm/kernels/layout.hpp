@@ -76,6 +76,13 @@ template <class I> struct Layout {
                 origin, parity ^ (steps & 1)};
     }
 
+    /// For cells that are known not to reach across a side of x.
+    Layout without_wrapping_x() const {
+        auto same = *this;
+        same.may_wrap_x = false;
+        return same;
+    }
+
     /// The number of a row of cells, and of a cell, in row-major order without halos.
     I row_of(const Point& cell) const { return cell[2] * cells[1] + cell[1]; }
     I position(const Point& cell) const { return cell[0] + row_of(cell) * cells[0]; }
@@ -181,52 +188,6 @@ template <class S> struct Populations {
             all.push_back(load(layout.incoming(cell, j)));
         return all;
     }
-};
-
-/// A kernel whose function takes `Populations<S>`, and then the parameters `Rest`.
-template <class S, class... Rest> class BlockKernel {
-public:
-    template <class Function>
-    BlockKernel(std::string name, const kernel::Options& options, const Form& form,
-                Function function)
-        : kernel_(std::move(name), options,
-                  [form, function](const InOut<WordOf<S>>& words, const Int& nx, const Int& ny,
-                                   const Int& nz, const Int& period_x, const Int& period_y,
-                                   const Int& period_z, const Int& row, const Int& plane,
-                                   const Int& lane, const Int& origin, const Int& parity,
-                                   const Rest&... rest) {
-                      function(Populations<S>{words,
-                                              {VelocitySet(form.lattice),
-                                               !form.is_host,
-                                               {nx, ny, nz},
-                                               {period_x, period_y, period_z},
-                                               row,
-                                               plane,
-                                               lane,
-                                               origin,
-                                               parity}},
-                               rest...);
-                  }) {}
-
-    template <class... Given>
-    void launch(const Call& call, const Cell& groups, const Scratch& words,
-                const Layout<Index>& layout, const Given&... rest) const {
-        const auto& cells = layout.cells;
-        const auto& periods = layout.periods;
-        kernel_.in_groups(groups[0], groups[1], groups[2])
-            .on(call)(words, cells[0], cells[1], cells[2], periods[0], periods[1], periods[2],
-                      layout.row_stride, layout.plane_stride, layout.lane_stride, layout.origin,
-                      layout.parity, rest...);
-    }
-
-    template <class Target> std::string source(const Target& target) const {
-        return kernel_.source(target);
-    }
-
-private:
-    kernel::Kernel<void(InOut<WordOf<S>>, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int, Int,
-                        Rest...)>
-        kernel_;
 };
 
 /// Kernels over cells have a group for this many threads of a row.

@@ -2,7 +2,7 @@
 // what other cells would have sent, so they can run in any order.
 #pragma once
 
-#include "lbm/kernels/layout.hpp"
+#include "lbm/kernels/block_kernel.hpp"
 
 namespace quern::lbm::kernels {
 

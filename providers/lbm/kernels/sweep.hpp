@@ -2,8 +2,8 @@
 // rest, and links overwrite what they send to the fluid.
 #pragma once
 
+#include "lbm/kernels/block_kernel.hpp"
 #include "lbm/kernels/collision.hpp"
-#include "lbm/kernels/layout.hpp"
 
 namespace quern::lbm::kernels {
 
@@ -47,72 +47,41 @@ Expr<RealOf<S>> update_cell(const Populations<S>& g, const Point& cell, const Re
     return collider.speed_squared();
 }
 
-/// Two neighbours, of which the first has an even x, in one thread. Most of their slots are then an
-/// aligned pair, which takes one access. At an odd end of a region the two are the same cell.
-template <class S> class CellPair {
-public:
-    using Value = Expr<RealOf<S>>;
-    using Word = Expr<WordOf<S>>;
+/// The same for a cell with an even x and the next one. Most of their slots are an aligned pair,
+/// which takes one access.
+template <class S>
+std::array<Expr<RealOf<S>>, 2> update_pair(const Populations<S>& g, const Point& cell,
+                                           const Recipe& recipe,
+                                           const Rates<Expr<RealOf<S>>>& rates) {
+    using V = Expr<RealOf<S>>;
+    const Point next{cell[0] + 1, cell[1], cell[2]};
+    const auto unwrapped = g.layout.without_wrapping_x();
+    const auto first_slot = [&](std::size_t j) { return unwrapped.incoming(cell, j); };
+    const auto is_aligned = [&](std::size_t j) { return g.layout.reach(j)[0] == 0; };
 
-    CellPair(const Populations<S>& g, const Point& even, const Int& begin, const Int& end)
-        : g_(g), even_(even), cells_{Point{max(even[0], begin), even[1], even[2]},
-                                     Point{min(even[0] + 1, end - 1), even[1], even[2]}} {}
-
-    const Point& cell(std::size_t k) const { return cells_[k]; }
-
-    /// Gives their squared speeds.
-    std::array<Value, 2> update(const Recipe& recipe, const Rates<Value>& rates) const {
-        const auto before = load();
-        const Collider first(recipe, before[0], rates, Format<S>::unit);
-        const Collider second(recipe, before[1], rates, Format<S>::unit);
-        store(first.collided(), second.collided());
-        const auto has_first = cells_[0][0] == even_[0];
-        const auto has_second = cells_[1][0] != even_[0];
-        return {select(has_first, first.speed_squared(), 0),
-                select(has_second, second.speed_squared(), 0)};
+    std::array<std::vector<V>, 2> before;
+    for (std::size_t j = 0; j < g.layout.set.size(); ++j) {
+        const auto pair = is_aligned(j)
+                              ? Format<S>::widened(g.words.line(first_slot(j), 2))
+                              : kernel::make_line<RealOf<S>>(
+                                    {g.load(first_slot(j)), g.load(g.layout.incoming(next, j))});
+        for (const int k : {0, 1}) before[k].push_back(pair[k]);
     }
-
-private:
-    bool is_aligned(std::size_t incoming) const { return g_.layout.reach(incoming)[0] == 0; }
-
-    std::array<std::vector<Value>, 2> load() const {
-        std::array<std::vector<Value>, 2> both;
-        for (std::size_t j = 0; j < g_.layout.set.size(); ++j) {
-            if (!is_aligned(j)) {
-                for (const std::size_t k : {0, 1})
-                    both[k].push_back(g_.load(g_.layout.incoming(cells_[k], j)));
-                continue;
-            }
-            const kernel::Line<WordOf<S>> pair = g_.words.line(g_.layout.incoming(even_, j), 2);
-            for (const int k : {0, 1}) both[k].push_back(Format<S>::widened(pair[k]));
+    const Collider first(recipe, before[0], rates, Format<S>::unit);
+    const Collider second(recipe, before[1], rates, Format<S>::unit);
+    const std::array after{first.collided(), second.collided()};
+    for (std::size_t j = 0; j < g.layout.set.size(); ++j) {
+        const auto i = VelocitySet::opposite(j);
+        if (is_aligned(i)) {
+            g.words.line(first_slot(i), 2) =
+                Format<S>::narrowed(kernel::make_line<RealOf<S>>({after[0][j], after[1][j]}));
+        } else {
+            g.store(first_slot(i), after[0][j]);
+            g.store(g.layout.incoming(next, i), after[1][j]);
         }
-        return both;
     }
-
-    void store(const std::vector<Value>& first, const std::vector<Value>& second) const {
-        const auto& layout = g_.layout;
-        const auto as_pair = [&] {
-            for (std::size_t j = 0; j < first.size(); ++j) {
-                if (is_aligned(VelocitySet::opposite(j))) {
-                    g_.words.line(layout.outgoing(even_, j), 2) =
-                        Format<S>::narrowed(kernel::make_line(std::vector{first[j], second[j]}));
-                } else {
-                    g_.store(layout.outgoing(cells_[0], j), first[j]);
-                    g_.store(layout.outgoing(cells_[1], j), second[j]);
-                }
-            }
-        };
-        kernel::when(cells_[0][0] != cells_[1][0], as_pair, [&] {
-            for (std::size_t j = 0; j < first.size(); ++j)
-                g_.store(layout.outgoing(cells_[0], j),
-                         select(cells_[0][0] == even_[0], first[j], second[j]));
-        });
-    }
-
-    Populations<S> g_;
-    Point even_;
-    std::array<Point, 2> cells_;
-};
+    return {first.speed_squared(), second.speed_squared()};
+}
 
 /// A warp should move 128 bytes with an access, also of 16-bit words.
 template <class S> constexpr Index cells_in_thread(const Form& form) {
@@ -131,29 +100,35 @@ using SweepKernel = BlockKernel<S, In<std::uint8_t>, InOut<std::uint32_t>, Expr<
 
 template <class S> SweepKernel<S> sweep(const Form& form, const Recipe& recipe) {
     using V = Expr<RealOf<S>>;
-    return {"lbm_sweep", by_rows, form,
-            [=](const Populations<S>& g, const In<std::uint8_t>& solid,
-                const InOut<std::uint32_t>& marks, const Expr<std::uint32_t>& stamp, const Int& x,
-                const Int& y, const Int& z, const Int& end, const V& relaxation_time,
-                const V& magic, const V& smagorinsky, const V& fx, const V& fy, const V& fz) {
-                Rates<V> rates{relaxation_time, magic, smagorinsky, {fx, fy}};
-                if (g.layout.set.dimensions() == 3) rates.force.push_back(fz);
-                const FaultLog faults{solid, marks};
-                const auto place = place_in_rows();
-                const bool is_pair = cells_in_thread<S>(form) == 2;
-                const Point cell{is_pair ? (x & ~1) + 2 * place[0] : x + place[0], y + place[1],
-                                 z + place[2]};
-                kernel::when(cell[0] < end, [&] {
-                    if (!is_pair)
-                        return faults.check(g.layout, cell, update_cell(g, cell, recipe, rates),
-                                            stamp);
-                    if constexpr (sizeof(WordOf<S>) == 2) {
-                        const CellPair pair(g, cell, x, end);
-                        for (std::size_t k = 0; const auto& square : pair.update(recipe, rates))
-                            faults.check(g.layout, pair.cell(k++), square, stamp);
-                    }
+    return {
+        "lbm_sweep", by_rows, form,
+        [=](const Populations<S>& g, const In<std::uint8_t>& solid,
+            const InOut<std::uint32_t>& marks, const Expr<std::uint32_t>& stamp, const Int& x,
+            const Int& y, const Int& z, const Int& end, const V& relaxation_time, const V& magic,
+            const V& smagorinsky, const V& fx, const V& fy, const V& fz) {
+            Rates<V> rates{relaxation_time, magic, smagorinsky, {fx, fy}};
+            if (g.layout.set.dimensions() == 3) rates.force.push_back(fz);
+            const FaultLog faults{solid, marks};
+            const auto place = place_in_rows();
+            const auto at = [&](const Int& column) {
+                return Point{column, y + place[1], z + place[2]};
+            };
+            const auto alone = [&](const Int& column) {
+                kernel::when(column < end, [&] {
+                    const auto cell = at(column);
+                    faults.check(g.layout, cell, update_cell(g, cell, recipe, rates), stamp);
                 });
-            }};
+            };
+            if (cells_in_thread<S>(form) == 1) return alone(x + place[0]);
+            if constexpr (sizeof(WordOf<S>) == 2) {
+                const Int even = (x & ~1) + 2 * place[0];
+                const auto together = [&] {
+                    for (Index k = 0; const auto& square : update_pair(g, at(even), recipe, rates))
+                        faults.check(g.layout, at(even + k++), square, stamp);
+                };
+                kernel::when(even >= x && even + 1 < end, together, [&] { alone(max(even, x)); });
+            }
+        }};
 }
 
 } // namespace quern::lbm::kernels

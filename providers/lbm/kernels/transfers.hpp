@@ -1,8 +1,8 @@
 // Between a block's slots and tensors of cells.
 #pragma once
 
+#include "lbm/kernels/block_kernel.hpp"
 #include "lbm/kernels/collision.hpp"
-#include "lbm/kernels/layout.hpp"
 
 namespace quern::lbm::kernels {
 

@@ -8,6 +8,7 @@
 
 #include <quern/run_case.hpp>
 
+#include <malloc.h>
 #include <set>
 
 namespace quern::testing {
@@ -90,16 +91,20 @@ TEST_CASE("a portable cavity of 128 cubed keeps at most 88 bytes a cell, or 49 i
         GENERATE(table<lbm::Storage, Index>({{lbm::Storage::full, 88}, {lbm::Storage::half, 49}}));
     const auto parts = lbm::Sketch{{.storage = storage}, {128, 128, 128}}.parts();
     const KernelDevice cpu("compiled", {.probe = false});
-    const auto resident = [] {
+    const auto resident = [&] {
+        cpu.device().trim_pool();
+        malloc_trim(0);
         Index pages = 0;
         std::ifstream("/proc/self/statm") >> pages >> pages;
-        return pages * sysconf(_SC_PAGESIZE);
+        return pages * sysconf(_SC_PAGESIZE) / element_count(parts.cells);
     };
-    // What making a first block leaves in the pool and the heap is not the block's.
-    const auto first = make_block(parts, f32, cpu.device());
+    make_block(parts, f32, cpu.device()).fault();
     const Index before = resident();
-    const auto second = make_block(parts, f32, cpu.device());
-    CHECK(resident() - before <= most * 128 * 128 * 128);
+    auto block = make_block(parts, f32, cpu.device());
+    CHECK(resident() - before < 8);
+    block.fault();
+    CHECK(resident() - before <= most);
+    CHECK(resident() - before > most * 3 / 4);
 }
 
 TEST_CASE("a portable block of more than 2^31 populations is right at its far corner") {
