@@ -36,20 +36,32 @@ template <class V> struct Rates {
     std::vector<V> force;
 };
 
-/// A sum that leaves out terms with the factor 0, and multiplies by no 1.
+/// A sum that leaves out terms with the factor 0, and multiplies by no 1. It is taken pairwise,
+/// since all else in a collision waits for its sums.
 template <class V> class Terms {
 public:
     void add(Index sign, const V& term) {
-        if (sign == 0) return;
-        if (sum_)
-            sum_.emplace(sign > 0 ? *sum_ + term : *sum_ - term);
-        else
-            sum_.emplace(sign > 0 ? term : -term);
+        if (sign != 0) terms_.push_back({sign > 0, term});
     }
-    V operator*() const { return sum_.value(); }
+    V operator*() const {
+        const auto [is_added, sum] = total(terms_);
+        return is_added ? sum : -sum;
+    }
 
 private:
-    std::optional<V> sum_;
+    struct Term {
+        bool is_added;
+        V value;
+    };
+
+    static Term total(std::span<const Term> terms) {
+        if (terms.size() == 1) return terms[0];
+        const auto a = total(terms.first((terms.size() + 1) / 2));
+        const auto b = total(terms.last(terms.size() / 2));
+        return {a.is_added, a.is_added == b.is_added ? a.value + b.value : a.value - b.value};
+    }
+
+    std::vector<Term> terms_;
 };
 
 template <class V> V along(const Cell& step, const std::vector<V>& vector) {

@@ -48,10 +48,15 @@ CFunction half_conversion(bool is_widening, Type type) {
     const char* to = is_widening ? "$V" : "$H";
     const char* instruction = is_widening ? "vcvtph2ps" : "vcvtps2ph $0,";
     const char kind = type.lanes == 16 ? 'v' : 'x';
+    // The halves may be in memory, but given that choice clang always puts them there.
+    const auto converting = [&](const char* or_memory) {
+        return message("__asm__(\"{} %1, %0\" : \"={}{}\"(y) : \"{}{}\"(x));", instruction, kind,
+                       is_widening ? "" : or_memory, kind, is_widening ? or_memory : "");
+    };
     if (type.lanes >= 8)
         return {to, message("{} x", from),
-                message("{} y;\n__asm__(\"{} %1, %0\" : \"={}\"(y) : \"{}\"(x));\nreturn y;", to,
-                        instruction, kind, kind)};
+                message("{} y;\n#ifdef __clang__\n{}\n#else\n{}\n#endif\nreturn y;", to,
+                        converting(""), converting("m"))};
     const auto padded = [](bool is_half) {
         return message("{} __attribute__((vector_size(16)))", is_half ? "ushort" : "float");
     };
