@@ -81,6 +81,8 @@ target_link_libraries(quern-benchmarks PRIVATE quern::formats)
 target_sources(quern-benchmarks PRIVATE rows/dense.cpp rows/modes.cpp)
 
 target_sources(quern-benchmarks PRIVATE rows/planets.cpp)
+target_sources(quern-benchmarks PRIVATE rows/lbm.cpp)
+target_include_directories(quern-benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/providers)
 target_sources(quern-benchmarks PRIVATE rows/signals.cpp)
 target_sources(quern-benchmarks PRIVATE rows/tree.cpp)
 target_sources(quern-benchmarks PRIVATE rows/fft.cpp)

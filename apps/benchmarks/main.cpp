@@ -27,6 +27,8 @@ constexpr std::array rows{
     Row{"tree", "gravity of 100,000 bodies by a tree, against REBOUND at equal error", tree_row},
     Row{"nbody-forces", "fields, jerks and close pairs, against plain loops", nbody_forces_row},
     Row{"planets", "the outer planets, against WHFast and IAS15 of REBOUND", planets_row},
+    Row{"lbm", "D3Q19 flows in f32, against lbmpy's bare kernel and the memory's speed", lbm_row},
+    Row{"lbm-planes", "D2Q9 flows that fit the caches", lbm_planes_row},
     Row{"interpreter", "element-wise kernels with no compiler, against NumPy", interpreter_row},
     Row{"ordering", "sorting, running sums, histograms and indexing, against NumPy", ordering_row},
     Row{"fft", "three complex transforms in f32, against scipy.fft and FFTW", fft_row},

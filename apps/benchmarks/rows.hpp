@@ -21,6 +21,8 @@ void nbody_row(Scoreboard& scores);
 void tree_row(Scoreboard& scores);
 void nbody_forces_row(Scoreboard& scores);
 void planets_row(Scoreboard& scores);
+void lbm_row(Scoreboard& scores);
+void lbm_planes_row(Scoreboard& scores);
 void interpreter_row(Scoreboard& scores);
 void ordering_row(Scoreboard& scores);
 void fft_row(Scoreboard& scores);
