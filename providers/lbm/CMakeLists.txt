@@ -11,6 +11,7 @@ quern_domain_part(lbm_voxels -O2
   geometry/convex.cpp
   geometry/fraction.cpp
   geometry/lids.cpp
+  geometry/loops.cpp
   geometry/measures.cpp
   geometry/mesh.cpp
   geometry/owners.cpp

@@ -2,7 +2,7 @@
 // the finest cracks the corners are moved. Beyond that they stay, and the triangles that the edges
 // would sweep are added: a crack is zipped up, and a flat hole gets a flat lid. Edges count modulo
 // 2, so that it plays no part which way a face is turned.
-#include "lbm/geometry/surface.hpp"
+#include "lbm/geometry/loops.hpp"
 
 #include <bit>
 #include <utility>
@@ -10,13 +10,9 @@
 namespace quern::lbm::geometry {
 namespace {
 
-using Rim = std::vector<std::array<Id, 2>>;
-
 /// The farthest that a corner is moved: in cells, and as a share of the mesh's size.
 constexpr double weld_cells = 0.02;
 constexpr double weld_share = 1e-3;
-/// Two loops are the sides of one crack if they come within this share of the smaller one's size.
-constexpr double crack_share = 0.1;
 
 Rim rim_of(const Edges& edges) {
     Rim rim;
@@ -87,17 +83,20 @@ private:
     std::vector<std::array<Id, 2>> links_;
 };
 
-/// For each point, where it goes.
-template <class Test>
+/// For each point, where it goes. `join` hears of each that moves.
+template <class Test, class Join>
 std::vector<Id> gather(const std::vector<Vector>& points, const Rim& rim, double radius,
-                       const Test& admits) {
+                       const Test& admits, const Join& join) {
     std::vector<bool> is_open(points.size());
     for (const auto& [a, b] : rim) is_open[a] = is_open[b] = true;
     Leaders leaders(points, rim.size(), radius);
     std::vector<Id> targets(points.size());
     for (Id corner = 0; corner < points.size(); ++corner) {
         targets[corner] = is_open[corner] ? leaders.nearest(corner, admits) : corner;
-        if (is_open[corner] && targets[corner] == corner) leaders.add(corner);
+        if (targets[corner] != corner)
+            join(corner, targets[corner]);
+        else if (is_open[corner])
+            leaders.add(corner);
     }
     return targets;
 }
@@ -106,8 +105,8 @@ void weld(Surface& surface, Rim rim, double radius, const Control& control) {
     for (const double share : {1.0 / 64, 1.0 / 8, 1.0}) {
         control.report(share);
         if (rim.empty()) break;
-        const auto targets =
-            gather(surface.points, rim, share * radius, [](auto...) { return true; });
+        const auto targets = gather(
+            surface.points, rim, share * radius, [](auto...) { return true; }, [](auto...) {});
         contract(rim, targets);
         for (auto& face : surface.faces)
             for (auto& corner : face) corner = targets[corner];
@@ -115,79 +114,29 @@ void weld(Surface& surface, Rim rim, double radius, const Control& control) {
     drop_needless_faces(surface);
 }
 
-/// The rim's connected parts.
-class Loops {
-public:
-    Loops(const Surface& surface, const Rim& rim) : numbers_(surface.points.size()), groups_(0) {
-        Groups corners(surface.points.size());
-        for (const auto& [a, b] : rim) corners.join(a, b);
-        for (const auto& edge : rim)
-            for (const Id corner : edge) {
-                auto& number = numbers_[corners.root(corner)];
-                if (number == 0) {
-                    loops_.emplace_back();
-                    number = static_cast<Id>(loops_.size());
-                }
-                numbers_[corner] = number;
-                loops_[number - 1].bounds.add(surface.points[corner]);
-            }
-        groups_ = Groups(loops_.size());
-    }
-
-    bool may_meet(Id a, Id b, double distance) {
-        return root(a) == root(b) ||
-               distance <= crack_share * std::min(loops_[root(a)].bounds.longest(),
-                                                  loops_[root(b)].bounds.longest());
-    }
-    void join(Id a, Id b) {
-        const Id first = std::min(root(a), root(b));
-        const Id second = std::max(root(a), root(b));
-        if (first == second) return;
-        groups_.join(first, second);
-        loops_[first].bounds.add(loops_[second].bounds);
-        loops_[first].area += std::exchange(loops_[second].area, 0);
-    }
-    void add_area(Id corner, double area) { loops_[root(corner)].area += area; }
-
-    /// A loop that encloses next to nothing is a seam with T-junctions.
-    std::vector<Flaw> holes() const {
-        std::vector<Flaw> holes;
-        for (const auto& [bounds, area] : loops_)
-            if (area > 1e-4 * bounds.longest() * bounds.longest())
-                holes.push_back({Flaw::Kind::hole, bounds.middle(), bounds.longest()});
-        return holes;
-    }
-
-private:
-    struct Loop {
-        Bounds bounds;
-        double area = 0;
+void add_lids(Surface& surface, double radius, const Control& control) {
+    const Edges edges(surface);
+    auto rim = rim_of(edges);
+    if (rim.empty()) return;
+    Loops loops(surface, edges, rim, orient_shells(surface, edges));
+    // Neighbours on the rim go first, so that a hole shrinks before it meets the next one.
+    const auto admits = [&](Id a, Id b, double distance) {
+        const std::array edge{std::min(a, b), std::max(a, b)};
+        if (distance > radius / 2) return std::ranges::binary_search(rim, edge);
+        return loops.may_meet(a, b, distance);
     };
-
-    Id root(Id corner) { return groups_.root(numbers_[corner] - 1); }
-
-    /// From 1, for the corners on the rim.
-    std::vector<Id> numbers_;
-    std::vector<Loop> loops_;
-    Groups groups_;
-};
-
-void add_lids(Surface& surface, Rim rim, double radius, const Control& control) {
-    Loops loops(surface, rim);
-    const auto admits = [&](Id a, Id b, double distance) { return loops.may_meet(a, b, distance); };
+    const auto join = [&](Id a, Id b) { loops.join(a, b); };
     const auto add_face = [&](Id a, Id b, Id c) {
         if (a == b || b == c || c == a) return;
         surface.faces.push_back({a, b, c});
-        loops.add_area(a, norm(area_vector(surface.triangle(surface.faces.size() - 1))));
+        loops.add_lid(a, norm(area_vector(surface.triangle(surface.faces.size() - 1))));
     };
     const auto count = static_cast<double>(rim.size());
     while (!rim.empty()) {
         control.report(1 - static_cast<double>(rim.size()) / count);
-        radius *= 2;
-        const auto targets = gather(surface.points, rim, radius, admits);
+        radius *= 1.4;
+        const auto targets = gather(surface.points, rim, radius, admits, join);
         for (const auto& [a, b] : rim) {
-            loops.join(a, targets[a]);
-            loops.join(b, targets[b]);
             add_face(a, b, targets[b]);
             add_face(a, targets[b], targets[a]);
         }
@@ -209,8 +158,7 @@ Edges close_surface(Surface& surface, const Control& control) {
     for (const auto& point : surface.points) bounds.add(point);
     const double radius = std::clamp(weld_share * bounds.longest(), 1e-12, weld_cells);
     weld(surface, std::move(rim), radius, control.part(0, 0.5));
-    rim = rim_of(Edges(surface));
-    add_lids(surface, std::move(rim), radius, control.part(0.5, 1));
+    add_lids(surface, radius, control.part(0.5, 1));
     return Edges(surface);
 }
 

@@ -15,9 +15,6 @@ struct Strips {
     double high = 0;
     Index count = 0;
 
-    Strips(double from, double to, Index most)
-        : low(from), high(to),
-          count(static_cast<Index>(std::clamp(4 * (to - from), 64.0, static_cast<double>(most)))) {}
     double edge(Index k) const {
         return std::lerp(low, high, static_cast<double>(k) / static_cast<double>(count));
     }
@@ -71,12 +68,12 @@ template <class Test> double length_where(const Test& holds, const Strips& strip
     return held ? length + strips.high - since : length;
 }
 
-Strips strips_along(const Vector& direction, const Bounds& bounds, Index most) {
+Strips strips_along(const Vector& direction, const Bounds& bounds, Index count) {
     double half = 0;
     for (std::size_t axis = 0; axis < 3; ++axis)
         half += std::abs(direction[axis]) * bounds.extent()[axis] / 2;
     const double middle = dot(direction, bounds.middle());
-    return {middle - half, middle + half, most};
+    return {middle - half, middle + half, count};
 }
 
 } // namespace
@@ -91,7 +88,7 @@ double shadow_area(const Scene& scene, const PlacedBody& body, const Vector& dir
         if (const auto area = body.shape->shadow(direction)) return *area;
     const auto u = normalised(cross(direction, unit_vector(std::abs(direction[2]) > 0.9 ? 0 : 2)));
     const auto v = cross(direction, u);
-    const auto across = strips_along(u, bounds, is_flat ? 1 << 16 : 512);
+    const auto across = strips_along(u, bounds, is_flat ? 1 << 14 : 512);
     const auto width_at = [&](double height) {
         Spans spans;
         const auto is_hidden = [&](double offset) {
@@ -128,7 +125,7 @@ std::optional<double> enclosed_volume(const Scene& scene, const PlacedBody& body
         for (const auto& span : spans) length += span.end.t - span.begin.t;
         return length;
     };
-    return integral(chord_at, {bounds.low[1], bounds.high[1], 1024}, 1e-9 * frame);
+    return integral(chord_at, {bounds.low[1], bounds.high[1], 512}, 1e-9 * frame);
 }
 
 } // namespace quern::lbm::geometry

@@ -4,7 +4,7 @@
 namespace quern::lbm::geometry {
 namespace {
 
-/// A shell whose lids are this large beside its own area is a sail or a plate, not a leaky solid.
+/// A shell whose holes are this large beside its own area is a sail or a plate, not a leaky solid.
 constexpr double sheet_share = 0.75;
 /// Where the triangles of a lid overlap they enclose this much at most, in cells, and nothing real.
 constexpr double lid_thickness = 1e-3;
@@ -43,7 +43,7 @@ public:
             bounds_.add(shell.bounds);
             // A duct must hold something, so a ring is a short pipe.
             const bool holds = is_duct && std::abs(shell.volume) > lid_thickness * shell.area;
-            if (!holds && shell.lid_area >= sheet_share * shell.area) shell.weight = 0;
+            if (!holds && shell.open_area >= sheet_share * shell.area) shell.weight = 0;
         }
         if (shells_.all.empty())
             bounds_.add(surface_.points[0]);

@@ -1,5 +1,7 @@
 #include "lbm/geometry/surface.hpp"
 
+#include <map>
+
 namespace quern::lbm::geometry {
 namespace {
 
@@ -28,6 +30,14 @@ std::vector<bool> faces_to_turn(const Surface& surface, const Edges& edges) {
     return turns;
 }
 
+/// How many more of the faces below `end` run up the edge than down it, once they are turned.
+int balance_of(std::span<const HalfEdge> uses, const std::vector<bool>& turns, std::size_t end) {
+    int balance = 0;
+    for (const auto& use : uses)
+        if (use.face < end) balance += use.ascends == turns[use.face] ? -1 : 1;
+    return balance;
+}
+
 Shells connected_shells(const Surface& surface, const Edges& edges) {
     Groups groups(surface.faces.size());
     edges.for_each([&](std::span<const HalfEdge> uses) {
@@ -51,9 +61,35 @@ void measure(const Surface& surface, Shells& shells) {
         auto& shell = shells.all[shells.of_face[face]];
         const auto corners = surface.triangle(face);
         const auto area = area_vector(corners);
-        (face < surface.first_lid ? shell.area : shell.lid_area) += norm(area);
+        if (face < surface.first_lid) shell.area += norm(area);
         shell.volume += dot(area, minus(corners[0], shell.bounds.middle())) / 3;
     }
+}
+
+/// From the rims, since the triangles of a lid may fold over each other.
+void measure_holes(const Surface& surface, const Edges& edges, const std::vector<bool>& turns,
+                   Shells& shells) {
+    std::vector<HalfEdge> rim;
+    Groups loops(surface.points.size());
+    edges.for_each([&](std::span<const HalfEdge> uses) {
+        const int balance = balance_of(uses, turns, surface.first_lid);
+        if (balance == 0) return;
+        rim.push_back({uses[0].low, uses[0].high, uses[0].face, balance > 0});
+        loops.join(uses[0].low, uses[0].high);
+    });
+    // The two sides of a crack cancel.
+    for (const auto& [a, b, c] : std::span(surface.faces).subspan(surface.first_lid)) {
+        loops.join(a, b);
+        loops.join(a, c);
+    }
+    std::map<std::array<Id, 2>, Vector> areas;
+    for (const auto& [low, high, face, ascends] : rim) {
+        const auto& points = surface.points;
+        const auto sector = area_vector({points[loops.root(low)], points[low], points[high]});
+        auto& area = areas[{shells.of_face[face], loops.root(low)}];
+        area = ascends ? plus(area, sector) : minus(area, sector);
+    }
+    for (const auto& [loop, area] : areas) shells.all[loop[0]].open_area += norm(area);
 }
 
 } // namespace
@@ -64,11 +100,11 @@ Shells orient_shells(Surface& surface, const Edges& edges) {
         if (turns[face]) std::swap(surface.faces[face][1], surface.faces[face][2]);
     auto shells = connected_shells(surface, edges);
     edges.for_each([&](std::span<const HalfEdge> uses) {
-        int balance = 0;
-        for (const auto& use : uses) balance += use.ascends == turns[use.face] ? 1 : -1;
-        if (balance != 0) shells.all[shells.of_face[uses[0].face]].is_oriented = false;
+        if (balance_of(uses, turns, turns.size()) != 0)
+            shells.all[shells.of_face[uses[0].face]].is_oriented = false;
     });
     measure(surface, shells);
+    measure_holes(surface, edges, turns, shells);
     return shells;
 }
 

@@ -35,7 +35,8 @@ struct Shell {
     /// Negative if it faces inwards.
     double volume = 0;
     double area = 0;
-    double lid_area = 0;
+    /// The sum of the areas that its holes show from where each looks largest.
+    double open_area = 0;
     /// Whether its faces agree on which side is out. If not, each crossing of it changes sides.
     bool is_oriented = true;
     /// What it adds within: 1 for a solid, -1 for a cavity, and 0 for a sheet.
@@ -102,7 +103,8 @@ Surface surface_of(const Mesh& mesh, const Placement& placement);
 void drop_needless_faces(Surface& surface);
 /// Afterwards every edge has an even number of faces. Returns the edges.
 Edges close_surface(Surface& surface, const Control& control);
-/// Turns the faces of each patch the way that most of its area has.
+/// Turns the faces of each patch the way that most of its area has. That outdates the edges'
+/// directions.
 Shells orient_shells(Surface& surface, const Edges& edges);
 
 } // namespace quern::lbm::geometry
