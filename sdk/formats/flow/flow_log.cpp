@@ -43,9 +43,9 @@ std::size_t first_torque_axis(std::size_t dimensions) { return dimensions == 2 ?
 
 std::vector<std::string> force_headings(std::size_t dimensions) {
     const char* per_depth = dimensions == 2 ? "/m" : "";
-    std::vector<std::string> headings;
+    std::vector<std::string> headings(dimensions);
     for (std::size_t axis = 0; axis < dimensions; ++axis)
-        headings.push_back(message("force_{} (N{})", std::string{"xyz"[axis]}, per_depth));
+        headings[axis] = message("force_{} (N{})", std::string{"xyz"[axis]}, per_depth);
     for (auto axis = first_torque_axis(dimensions); axis < 3; ++axis)
         headings.push_back(message("torque_{} (N m{})", std::string{"xyz"[axis]}, per_depth));
     headings.insert(headings.end(), {"drag_coefficient", "lift_coefficient"});

@@ -13,15 +13,25 @@ std::string with_true_minus(std::string number) {
     return number.starts_with('-') ? "−" + number.substr(1) : number;
 }
 
+/// Of the labels, all have an exponent or none.
+std::vector<Tick> uniform_ticks(const AxisRange& range, int parts) {
+    auto ticks = ticks_of(range, parts);
+    const bool has_tiny = std::ranges::any_of(
+        ticks, [](const Tick& tick) { return tick.label.find("e-") != std::string::npos; });
+    for (auto& [value, label] : ticks) {
+        if (has_tiny && std::abs(value) >= 0.99999e-4) label = fmt::format("{:g}e-4", value * 1e4);
+        label = with_true_minus(label);
+    }
+    return ticks;
+}
+
 /// As many as leave room for their labels, which lie along the axis or across it.
 std::vector<Tick> spaced_ticks(const AxisRange& range, int length, bool lie_along) {
     for (int parts = std::clamp(length / (lie_along ? 60 : 30), 3, 12);; --parts) {
-        auto ticks = ticks_of(range, parts);
+        auto ticks = uniform_ticks(range, parts);
         double widest = label_size;
-        for (auto& tick : ticks) {
-            tick.label = with_true_minus(tick.label);
+        for (const auto& tick : ticks)
             if (lie_along) widest = std::max(widest, text_width(tick.label, label_size));
-        }
         if (ticks.size() < 2 || parts == 1 ||
             length * (range.share(ticks[1].value) - range.share(ticks[0].value)) >= widest + 14)
             return ticks;

@@ -50,7 +50,7 @@ ColourScale diverging_scale(const SliceValues& slice, double centre, bool may_sh
 
 ColourScale magnitude_scale(const SliceValues& slice) {
     const auto found = slice.extremes();
-    // A top just short of a round number, such as a lid's speed, is taken up to it.
+    // It ends on a round number, which a value may pass by too little to see.
     const double step = found.high > 0 ? tick_spacing(found.high, 20) : 1;
     return {{0, std::max(std::ceil(found.high / step - 0.1), 1.0) * step}, magnitude_colour, found};
 }
