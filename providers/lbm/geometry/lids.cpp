@@ -45,7 +45,7 @@ public:
         : points_(points), radius_(radius), heads_(std::bit_ceil(2 * most)) {}
 
     void add(Id corner) {
-        auto& head = heads_[slot_of(points_[corner], {})];
+        auto& head = heads_[slot_of(box_of(points_[corner], 0))];
         links_.push_back({corner, head});
         head = static_cast<Id>(links_.size());
     }
@@ -54,11 +54,17 @@ public:
     template <class Test> Id nearest(Id corner, const Test& admits) const {
         Id best = corner;
         double least = radius_;
+        const auto low = box_of(points_[corner], -radius_);
+        const auto high = box_of(points_[corner], radius_);
         for (unsigned octant = 0; octant < 8; ++octant) {
-            const auto side = [&](unsigned bit) {
-                return (octant & bit) != 0 ? radius_ : -radius_;
-            };
-            Id link = heads_[slot_of(points_[corner], {side(1), side(2), side(4)})];
+            auto box = low;
+            bool is_new = true;
+            for (std::size_t axis = 0; axis < 3; ++axis) {
+                if ((octant >> axis & 1U) == 0) continue;
+                box[axis] = high[axis];
+                is_new = is_new && high[axis] != low[axis];
+            }
+            Id link = is_new ? heads_[slot_of(box)] : 0;
             for (; link != 0; link = links_[link - 1][1]) {
                 const Id other = links_[link - 1][0];
                 const double distance = norm(minus(points_[other], points_[corner]));
@@ -71,11 +77,11 @@ public:
     }
 
 private:
-    std::size_t slot_of(const Vector& point, const Vector& offset) const {
-        auto box = scaled(plus(point, offset), 0.5 / radius_);
-        for (auto& value : box) value = std::floor(value);
-        return hash_of(box) & (heads_.size() - 1);
+    Vector box_of(Vector point, double offset) const {
+        for (auto& value : point) value = std::floor((value + offset) / (6 * radius_));
+        return point;
     }
+    std::size_t slot_of(const Vector& box) const { return hash_of(box) & (heads_.size() - 1); }
 
     const std::vector<Vector>& points_;
     double radius_;
@@ -102,7 +108,7 @@ std::vector<Id> gather(const std::vector<Vector>& points, const Rim& rim, double
 }
 
 void weld(Surface& surface, Rim rim, double radius, const Control& control) {
-    for (const double share : {1.0 / 64, 1.0 / 8, 1.0}) {
+    for (const double share : {1.0 / 4, 1.0}) {
         control.report(share);
         if (rim.empty()) break;
         const auto targets = gather(
