@@ -30,7 +30,7 @@ std::vector<std::string_view> foil_fields(std::string_view line, std::string_vie
 std::optional<std::vector<double>> foil_numbers(std::string_view line) {
     for (const auto mark : {DecimalMark::comma, DecimalMark::point}) {
         const bool is_comma = mark == DecimalMark::comma;
-        const auto fields = foil_fields(line, is_comma ? " \t;|()\"" : " \t;|()\",");
+        const auto fields = foil_fields(line, is_comma ? " \t;|\"" : " \t;|\",");
         std::vector<double> numbers;
         for (const auto field : fields)
             if (const auto number = parse_real(field, mark); number && !field.ends_with(','))
@@ -128,13 +128,20 @@ lbm::Outline read_aerofoil(const std::filesystem::path& path) {
     auto points = lines.points();
     if (points.size() > 3) drop_foil_counts(lines, points);
     if (points.size() < 3)
-        throw FileError("{}: an aerofoil needs at least 3 lines with an x and a y, and it has {}",
-                        file.name(), points.size());
+        throw FileError(
+            "{}: an aerofoil needs at least 3 lines with just an x and a y, and it has {}",
+            file.name(), points.size());
     const auto [nose, tail] = std::ranges::minmax(points);
     const double chord = tail[0] - nose[0];
     if (!(chord > 0 && std::isfinite(chord)))
         throw FileError("{}: its x runs from {} to {}, which is no chord", file.name(), nose[0],
                         tail[0]);
+    const auto [lowest, highest] =
+        std::ranges::minmax(points, {}, [](const FoilPoint& point) { return point[1]; });
+    if (highest[1] - lowest[1] > 2 * chord)
+        throw FileError("{}: it is {} high but only {} long. The first column must run along the "
+                        "chord",
+                        file.name(), rounded(highest[1] - lowest[1]), rounded(chord));
     join_foil_sides(points, chord);
     if (points.size() > 8 && std::abs(points.front()[0] - points.back()[0]) > 0.1 * chord)
         throw FileError("{}: its outline begins at x = {} but ends at x = {}. It is cut short, or "

@@ -120,6 +120,8 @@ TEST_CASE("aerofoils are read in every order and notation") {
              {"1 0\n.5 nan\n0 0\n", "a.dat:2: the point '.5 nan' is not finite"},
              {"L\n3. 3.\n0 0\n.5 .1\n1 0\n0 0\n", "a.dat:2: it declares 3 and 3 points"},
              {"1 0\n1 1\n1 2\n", "no chord"},
+             {"0 1\n.1 .5\n0 0\n", "The first column must run along the chord"},
+             {"1 0\n0 0\n.5 (.1)\n", "a.dat:3: expected a point"},
              {"9 0\n8 1\n7 1\n6 1\n5 1\n4 1\n3 1\n2 1\n0 0\n", "one side only"}}) {
         const auto path = folder.write("a.dat", text);
         CHECK_THAT(refusal([&] { read_aerofoil(path); }), Contains(cause));
