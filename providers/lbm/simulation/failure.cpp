@@ -39,7 +39,7 @@ std::string advice(const Scene& scene, bool is_at_outlet) {
         scene.flow.reference.speed * scene.setup.dx / scene.flow.fluid.viscosity;
     const auto slower = message("a method.mach below {}", rounded(scene.setup.mach));
     // With so much viscosity the lattice is stable, so the flow itself is too fast for it.
-    if (cell_reynolds < 2 || scene.setup.peak_mach > 0.5)
+    if (cell_reynolds < 2)
         return message("The flow is faster than the time step allows: try {}, and check what "
                        "drives it against reference.speed",
                        slower);

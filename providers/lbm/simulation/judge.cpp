@@ -15,8 +15,8 @@ double total(const std::vector<double>& values) {
     return std::accumulate(values.begin(), values.end(), 0.);
 }
 
-/// Whether it will repeat with this period for ten times as long as the flow has run. With a period
-/// of 0, whether it will stay as it is.
+/// Whether it will repeat with this period for a hundred times as long as the flow has run. With a
+/// period of 0, whether it will stay as it is.
 bool will_repeat(const std::function<double(double)>& modulation, double now, double period,
                  double tolerance) {
     constexpr int times = 251;
@@ -28,9 +28,10 @@ bool will_repeat(const std::function<double(double)>& modulation, double now, do
         double mean = 0;
         for (int phase = 0; phase < phases; ++phase) {
             const double time =
-                now * (1 + 9 * std::pow(double(k) / times, 2)) + period * phase / phases;
+                now * (1 + 99 * std::pow(double(k) / times, 3)) + period * phase / phases;
             const double value = modulation(time);
-            if (!std::isfinite(value)) return false;
+            // A formula may overflow so far ahead.
+            if (!std::isfinite(value)) return worst <= tolerance * size;
             size = std::max(size, std::abs(value));
             mean += value / phases;
             // The period is itself known only within the tolerance.
@@ -52,8 +53,10 @@ bool all_repeat(const Criteria& criteria, Index now, double period, double toler
 
 Judge::Judge(Criteria criteria)
     : criteria_(std::move(criteria)), history_(criteria_.signals),
-      velocities_(criteria_.points * criteria_.dimensions), densities_(criteria_.points),
-      forces_(criteria_.has_bodies ? static_cast<std::size_t>(criteria_.signals) : 0),
+      velocities_(criteria_.points * criteria_.dimensions, criteria_.noise),
+      densities_(criteria_.points, criteria_.noise),
+      forces_(criteria_.has_bodies ? static_cast<std::size_t>(criteria_.signals) : 0,
+              criteria_.noise),
       window_start_(divide_up(static_cast<Index>(std::ceil(criteria_.start)), beats_per_verdict) *
                     beats_per_verdict),
       window_end_(window_start_ + beats_per_verdict) {}
@@ -124,10 +127,27 @@ bool Judge::is_growing(const Trend::Finding& velocities, const Trend::Finding& f
     for (std::size_t k = 0; k < forces.variances.size(); ++k)
         if (k % 3 != 0) across += forces.variances[k];
     across = std::sqrt(across);
-    const bool grows = across > 1.15 * flutters_[1] ||
+    const bool grows = across > 1.15 * flutters_[1] || lift_swells() ||
                        velocities.flutter > std::max(1.15 * flutters_[3], criteria_.noise);
     flutters_ = {across, flutters_[0], velocities.flutter, flutters_[2]};
     return grows;
+}
+
+/// Early windows are shorter than a cycle, so this compares the last two thirds of the run.
+bool Judge::lift_swells() const {
+    if (!criteria_.has_bodies || criteria_.shedding_time == 0) return false;
+    const auto now = static_cast<double>(beats());
+    const double third = (now - criteria_.start) / 3;
+    if (3 * third < criteria_.shedding_time) return true;
+    const auto width_until = [&](double end) {
+        double sum = 0;
+        for (Index signal = 0; signal < criteria_.signals; ++signal) {
+            const auto range = history_.swing(signal, end - third, end);
+            if (signal % 3 != 0) sum += range.most - range.least;
+        }
+        return sum;
+    };
+    return width_until(now) > 1.5 * width_until(now - third);
 }
 
 void Judge::seek_cycles() {
@@ -139,7 +159,7 @@ void Judge::seek_cycles() {
         largest = std::max(largest, scale(signal));
     const CycleSearch search{.from = criteria_.start,
                              .tolerance = criteria_.periodic_tolerance * (was_periodic ? 4 : 1),
-                             .noise = 4 * criteria_.noise * largest,
+                             .noise = criteria_.noise * largest,
                              .least_swing =
                                  10 * std::max(tolerance(), 2 * criteria_.noise) * largest,
                              .has_lifts = criteria_.has_bodies,

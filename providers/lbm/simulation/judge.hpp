@@ -6,8 +6,8 @@
 
 namespace quern::lbm::simulation {
 
-inline constexpr Index beats_per_glance = 5;
-inline constexpr Index beats_per_verdict = 50;
+inline constexpr Index beats_per_glance = 4;
+inline constexpr Index beats_per_verdict = 20;
 
 struct Criteria {
     double steady_tolerance = 1e-4;
@@ -18,6 +18,8 @@ struct Criteria {
     double start = 0;
     /// A flow that nothing feeds with energy cannot be periodic.
     bool is_driven = true;
+    /// How long it takes to see whether a wake is unstable. 0 where none can be.
+    double shedding_time = 0;
     /// The signals are each body's drag, lift and side force, as coefficients. With no body they
     /// are velocities over the reference speed.
     Index signals = 0;
@@ -56,6 +58,7 @@ private:
     double scale(Index signal) const;
     void close_window();
     bool is_growing(const Trend::Finding& velocities, const Trend::Finding& forces);
+    bool lift_swells() const;
     void seek_cycles();
 
     Criteria criteria_;

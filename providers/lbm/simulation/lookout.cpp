@@ -3,18 +3,16 @@
 namespace quern::lbm::simulation {
 namespace {
 
-/// Even, and long enough that sampling costs little.
-Index sampling_interval(const Scene& scene, double seconds) {
-    const double steps = seconds / scene.setup.dt / beats_per_verdict;
-    return 2 * static_cast<Index>(std::clamp(std::round(steps / 2), 4., 1e9));
+double passing_steps(const Scene& scene) {
+    return scene.flow.reference.length / scene.flow.reference.speed / scene.setup.dt;
 }
 
-double passing_time(const Flow& flow) { return flow.reference.length / flow.reference.speed; }
-
-/// In a creeping flow, viscosity is quicker than the flow.
+/// Even, and long enough that sampling costs little. In a creeping flow, viscosity is quicker than
+/// the flow.
 Index beat_of(const Scene& scene) {
-    return sampling_interval(scene,
-                             passing_time(scene.flow) * std::min(1., scene.flow.reynolds() / 4));
+    const double steps = passing_steps(scene) * std::min(1., scene.flow.reynolds() / 4);
+    const double beat = std::max(steps / 50, std::min(steps / 10, 40.));
+    return 2 * static_cast<Index>(std::clamp(std::round(beat / 2), 4., 1e9));
 }
 
 Index record_interval_of(const Scene& scene) {
@@ -76,6 +74,8 @@ Criteria Lookout::criteria(bool is_driven) const {
         .noise = rounding_noise(scene_),
         .start = static_cast<double>(scene_.setup.ramp_steps) / static_cast<double>(beat_),
         .is_driven = is_driven,
+        .shedding_time =
+            flow.reynolds() > 10 ? 12 * passing_steps(scene_) / static_cast<double>(beat_) : 0,
         .signals = points_ ? points_->size() * dimensions : 3 * std::ssize(flow.bodies),
         .has_bodies = has_bodies(),
         .points = static_cast<std::size_t>(glance_.size()),

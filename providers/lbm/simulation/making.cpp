@@ -74,8 +74,7 @@ Course::Course(Flow flow, const SavedState* state, const SimulationOptions& opti
                       message("the reference area of '{}'", scene_.flow.bodies[body].name),
                       {lookout_.balance().area(body)});
     // An odd interval cancels the lattice's swing from one step to the next.
-    if (scene_.flow.watch.average_from)
-        averages_.emplace(scene_, lookout_.beat() * beats_per_glance + 1);
+    if (scene_.flow.watch.average_from) averages_.emplace(scene_, 3 * lookout_.beat() + 1);
     if (state)
         restore(*state, control.part(0.4, 1));
     else

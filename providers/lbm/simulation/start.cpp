@@ -38,17 +38,23 @@ template <class T, std::size_t Width> struct Expansion {
         }
     }
 
-    void expand(const std::array<double, start_moments>& moments, T* populations,
-                Index count) const {
+    /// With `has_room` it writes the whole width, which is quicker.
+    void expand(const std::array<double, start_moments>& moments, T* populations, Index count,
+                bool has_room) const {
         std::array<T, start_moments> factors{};
-        std::ranges::transform(moments, factors.begin(),
-                               [](double x) { return static_cast<T>(x); });
+#pragma GCC unroll 10
+        for (std::size_t k = 0; k < start_moments; ++k) factors[k] = static_cast<T>(moments[k]);
         std::array<T, Width> sums{};
         for (std::size_t i = 0; i < Width; ++i) {
+            T sum = 0;
 #pragma GCC unroll 10
-            for (std::size_t k = 0; k < start_moments; ++k) sums[i] += rows[k][i] * factors[k];
+            for (std::size_t k = 0; k < start_moments; ++k) sum += rows[k][i] * factors[k];
+            sums[i] = sum;
         }
-        std::copy_n(sums.begin(), count, populations);
+        if (has_room)
+            std::memcpy(populations, sums.data(), sizeof sums);
+        else
+            std::copy_n(sums.begin(), count, populations);
     }
 
     std::array<std::array<T, Width>, start_moments> rows{};
@@ -71,24 +77,26 @@ public:
         const Index directions = scene_.directions();
         const auto slab = Tensor::empty(shape_of(band_, directions), dtype_of<T>, scene_.host());
         T* const populations = slab.template data<T>();
-        in_parallel(band_, [&](const Cell& cell, Index k) {
-            expansion.expand(moments_at(index_in(padded_, cell)), populations + k * directions,
-                             directions);
+        for_rows(band_, [&](const Cell& first, Index count) {
+            const Index from = index_in(padded_, first);
+            T* const row = populations + index_in(band_, first) * directions;
+            for (Index k = 0; k < count; ++k)
+                expansion.expand(moments_at(from + k), row + k * directions, directions,
+                                 k + 3 < count);
         });
         block.load(slab.end_sharing().to_device(scene_.device),
                    {band_.begin[0], band_.begin[1], z});
     }
 
 private:
-    template <class Visit> void in_parallel(const Region& plane, const Visit& visit) const {
+    /// Gives `visit` the first cell and the length of pieces of rows, in parallel.
+    template <class Visit> void for_rows(const Region& plane, const Visit& visit) const {
+        const Index length = plane.extent(0);
         pool_.parallel_for(divide_up(plane.size(), cells_per_task), [&](Index task) {
-            const Index first = task * cells_per_task;
-            const Index last = std::min(first + cells_per_task, plane.size());
-            Cell cell = moved(plane.begin, {first % plane.extent(0), first / plane.extent(0), 0});
-            for (Index k = first; k < last; ++k) {
-                visit(cell, k);
-                if (++cell[0] == plane.end[0]) cell = {plane.begin[0], cell[1] + 1, 0};
-            }
+            const Index last = std::min((task + 1) * cells_per_task, plane.size());
+            for (Index k = task * cells_per_task; k < last; k += length - k % length)
+                visit(moved(plane.begin, {k % length, k / length, 0}),
+                      std::min(last - k, length - k % length));
         });
     }
 
@@ -99,24 +107,38 @@ private:
 
     void evaluate(Index z) {
         std::ranges::rotate(planes_, planes_.begin() + 1);
-        const auto& start = scene_.flow.start;
-        const auto& domain = scene_.domain();
-        const auto owners = scene_.voxels.owners();
-        const double per_speed = 1 / scene_.setup.speed_unit();
-        const double per_pressure = 1 / scene_.setup.pressure_unit();
         std::atomic<bool> has_flaw = false;
-        in_parallel(padded_, [&](const Cell& beside, Index k) {
-            auto& given = planes_[2][static_cast<std::size_t>(k)] = {};
-            const auto cell = scene_.wrapped({beside[0], beside[1], z});
-            if (!cell || owners[static_cast<std::size_t>(domain.index(*cell))] != 0) return;
-            const auto position = domain.centre(*cell);
-            given.is_fluid = true;
-            if (start.velocity) given.velocity = scaled(start.velocity(position), per_speed);
-            if (start.pressure) given.excess = start.pressure(position) * per_pressure;
-            if (domain.dimensions == 2) given.velocity[2] = 0;
-            if (!is_sound(given)) has_flaw = true;
+        for_rows(padded_, [&](const Cell& first, Index count) {
+            const std::span row(planes_[2].begin() + index_in(padded_, first),
+                                static_cast<std::size_t>(count));
+            if (!evaluate_row({first[0], first[1], z}, row)) has_flaw = true;
         });
         if (has_flaw) for_each_cell(padded_, [&](const Cell& cell) { refuse_if_flawed(cell, z); });
+    }
+
+    /// Whether all of it is sound.
+    bool evaluate_row(const Cell& first, std::span<Given> row) const {
+        std::ranges::fill(row, Given{});
+        const auto& start = scene_.flow.start;
+        const auto& domain = scene_.domain();
+        const double per_speed = 1 / scene_.setup.speed_unit();
+        const double per_pressure = 1 / scene_.setup.pressure_unit();
+        const double in_depth = domain.dimensions == 3 ? per_speed : 0;
+        bool is_all_sound = true;
+        for (const auto& [region, shift] :
+             scene_.pieces({first, moved(first, {std::ssize(row), 1, 1})})) {
+            const auto* owner = scene_.voxels.owners().data() + domain.index(region.begin);
+            auto* given = row.data() + region.begin[0] + shift[0] - first[0];
+            for (Index x = region.begin[0]; x < region.end[0]; ++x, ++owner, ++given) {
+                if (*owner != 0) continue;
+                const auto position = domain.centre({x, region.begin[1], region.begin[2]});
+                const auto [u, v, w] = start.velocity ? start.velocity(position) : Vector{};
+                const double excess = start.pressure ? start.pressure(position) * per_pressure : 0;
+                *given = {{u * per_speed, v * per_speed, w * in_depth}, excess, true};
+                is_all_sound = is_all_sound && is_sound(*given);
+            }
+        }
+        return is_all_sound;
     }
 
     void refuse_if_flawed(const Cell& beside, Index z) const {
@@ -141,13 +163,14 @@ private:
                               rounded(std::sqrt(fault_speed_squared) * setup.speed_unit()));
     }
 
-    static Vector slope(const Given& before, const Given& here, const Given& after) {
+    [[gnu::always_inline]] static Vector slope(const Given& before, const Given& here,
+                                               const Given& after) {
         return scaled(minus((after.is_fluid ? after : here).velocity,
                             (before.is_fluid ? before : here).velocity),
                       before.is_fluid && after.is_fluid ? 0.5 : 1);
     }
 
-    std::array<double, start_moments> moments_at(Index k) const {
+    [[gnu::always_inline]] std::array<double, start_moments> moments_at(Index k) const {
         const Given* const here = planes_[1].data() + k;
         if (!here->is_fluid) return {};
         const Index row = padded_.extent(0);
@@ -159,6 +182,7 @@ private:
         const auto& force = scene_.setup.scheme.force;
         const double stiffness = scene_.setup.relaxation_time() / 3;
         std::array<double, start_moments> found{here->excess};
+#pragma GCC unroll 3
         for (std::size_t axis = 0; axis < 3; ++axis) found[1 + axis] = u[axis] - force[axis] / 2;
 #pragma GCC unroll 6
         for (std::size_t pair = 0; pair < axis_pairs.size(); ++pair) {

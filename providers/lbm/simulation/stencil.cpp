@@ -11,7 +11,7 @@ namespace {
 using CellWeights = std::map<Cell, double>;
 
 /// In cells: how far a fit reaches, and how far from a fluid cell a point may be.
-constexpr double fit_radius = 4;
+constexpr double fit_radius = 3;
 constexpr double farthest_fluid = 1.75;
 
 Vector offset_from(const Vector& point, const Cell& cell) {
@@ -76,6 +76,10 @@ std::vector<Polynomial> monomials(const std::vector<Cell>& cells, const Vector& 
     for (std::size_t a = 0; a < 3 && degree >= 1; ++a) add([&](const Vector& x) { return x[a]; });
     for (std::size_t a = 0; a < 3 && degree >= 2; ++a)
         for (std::size_t b = a; b < 3; ++b) add([&](const Vector& x) { return x[a] * x[b]; });
+    for (std::size_t a = 0; a < 3 && degree >= 3; ++a)
+        for (std::size_t b = a; b < 3; ++b)
+            for (std::size_t c = b; c < 3; ++c)
+                add([&](const Vector& x) { return x[a] * x[b] * x[c]; });
     return all;
 }
 
@@ -112,7 +116,7 @@ std::vector<double> fitted(const std::vector<Cell>& cells, const Vector& point, 
 /// Of the highest degree that does not blow up the cells' own errors.
 CellWeights extrapolating(const Scene& scene, const Vector& point) {
     const auto cells = fluid_near(scene, point);
-    for (int degree = 2; degree >= 0 && !cells.empty(); --degree) {
+    for (int degree = 3; degree >= 0 && !cells.empty(); --degree) {
         const auto fit = fitted(cells, point, degree);
         const auto add_size = [](double sum, double weight) { return sum + std::abs(weight); };
         if (std::accumulate(fit.begin(), fit.end(), 0., add_size) > 8) continue;

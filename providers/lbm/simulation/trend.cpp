@@ -51,11 +51,19 @@ double Trend::extrapolate(double change, double time, bool keeps_direction) {
     const double last_rate = std::exchange(rate_, change / span);
     const double last_time = std::exchange(rate_time_, time - span / 2);
     const double last_decay = std::exchange(decay_, 0);
-    if (!keeps_direction) return 2 * change;
+    kept_ = keeps_direction ? kept_ + 1 : 0;
+    if (kept_ < (change <= noise_ ? 3 : 1)) return 2 * change;
     if (!(rate_ > 0 && last_rate > rate_)) return most_windows * change;
     decay_ = (std::log(last_rate) - std::log(rate_)) / (rate_time_ - last_time);
     const double slower = last_decay > 0 ? std::min(decay_, last_decay) : decay_;
-    return change * std::min(1 / std::expm1(slower * span), most_windows);
+    double windows = 1 / std::expm1(slower * span);
+    if (last_decay > decay_) {
+        // A decay that slackens hides a slower part, whose share Aitken's extrapolation gives.
+        const double left = std::exp(-last_decay * (rate_time_ - last_time));
+        const double share = (1 - last_rate * left / rate_) / ((1 - left) * (1 - left));
+        windows += std::clamp(share, 0., 1.) * most_windows / 2;
+    }
+    return change * std::min(windows, most_windows);
 }
 
 void Trend::keep(const Archive& archive) {
@@ -65,6 +73,7 @@ void Trend::keep(const Archive& archive) {
     archive.keep("squares", squares_);
     archive.keep("weight", weight_);
     archive.keep("windows", windows_);
+    archive.keep("kept", kept_);
     archive.keep("time", time_);
     archive.keep("rate", rate_);
     archive.keep("rate_time", rate_time_);

@@ -16,7 +16,9 @@ public:
         std::vector<double> variances{};
     };
 
-    explicit Trend(std::size_t size) : means_(size), changes_(size), sums_(size), squares_(size) {}
+    /// A change below `noise` must keep its direction for longer to count as a drift.
+    Trend(std::size_t size, double noise)
+        : noise_(noise), means_(size), changes_(size), sums_(size), squares_(size) {}
 
     void add(std::span<const double> values, double weight);
     /// Ends the window whose middle is at `time`. Each value is measured against its scale, or 1.
@@ -27,6 +29,7 @@ public:
 private:
     double extrapolate(double change, double time, bool keeps_direction);
 
+    double noise_;
     std::vector<double> means_;
     std::vector<double> changes_;
     /// Of the departures from the last window's means, which spares their digits.
@@ -34,6 +37,8 @@ private:
     std::vector<double> squares_;
     double weight_ = 0;
     Index windows_ = 0;
+    /// For how many of them the changes have kept their direction.
+    Index kept_ = 0;
     double time_ = 0;
     /// The last rate of change, its time, and how fast it was dying away.
     double rate_ = 0;

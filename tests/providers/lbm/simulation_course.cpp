@@ -231,7 +231,7 @@ TEST_CASE("a flow that cannot start says why") {
     flow.start = {};
     flow.bodies = {{.form = lbm::Box{{100, 100, 100}}}};
     refusal(Contains("no fluid"));
-    flow.domain = {3, {100'000, 100'000, 1000}, 1};
+    flow.domain = {3, {10'000, 10'000, 5000}, 1};
     CHECK_THROWS_AS(Simulation(flow), OutOfMemory);
     flow = post();
     flow.watch.probes[0].position = flow.bodies[0].position;

@@ -1,4 +1,5 @@
 #include "providers/lbm/flows.hpp"
+#include "support/skip.hpp"
 
 namespace quern::testing::flows {
 
@@ -116,7 +117,7 @@ TEST_CASE("the vorticity of a Beltrami flow is its velocity, in any region") {
 
 TEST_CASE("a cylinder that spins in a round duct meets the torque of Couette's flow") {
     auto flow = sheared();
-    flow.domain = {2, {28, 28, 1}, 1e-3, {1, 2, 0}};
+    flow.domain = {2, {56, 56, 1}, 5e-4, {1, 2, 0}};
     flow.sides = {};
     const Vector axis{1.0141, 2.0138, 0};
     flow.bodies = {{.form = lbm::Cylinder{0.012}, .position = axis, .spin = {0, 0, 8}},
@@ -181,6 +182,22 @@ TEST_CASE("a wall that swings makes a periodic flow, with the mean and rms of St
           1e-4);
     CHECK(largest_gap(values(simulation, Field::rms_velocity), tabulated(flow.domain, rms, 2)) <
           2e-4);
+}
+
+TEST_CASE("a mean in f32 still follows a small change after millions of steps") {
+    SKIP_UNLESS(std::getenv("QUERN_TEST_FULL"), "QUERN_TEST_FULL is not set");
+    auto flow = sheared();
+    // Half way through, the wall speeds up by less than a plain running mean would notice.
+    const Index steps = 3'000'000;
+    const double half = 2 + lbm::set_up(flow).dt * steps / 2;
+    flow.sides[3].modulation = [&](double time) { return time < half ? 1 : 1.001; };
+    flow.watch.average_from = 2;
+    Simulation simulation(flow);
+    simulation.advance(steps + std::llround(2 / simulation.setup().dt));
+    CHECK(simulation.field(Field::mean_velocity).at<double>(9, 0, 0) ==
+          Approx(0.0475 * 1.0005).epsilon(1e-5));
+    CHECK(simulation.field(Field::rms_velocity).at<double>(9, 0, 0) ==
+          Approx(0.0475 * 0.0005).epsilon(0.01));
 }
 
 } // namespace quern::testing::flows

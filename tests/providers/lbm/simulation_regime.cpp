@@ -67,12 +67,13 @@ TEST_CASE(
 TEST_CASE("a wake whose lift grows from nothing ends periodic, with its extremes between samples") {
     const double period = GENERATE(21.3, 170.7);
     const double seed = GENERATE(1e-14, 1e-3);
-    const auto lift = [&](double t) {
-        return 0.2 + wave(t, period) / std::sqrt(1 + std::exp(-t / period) / (seed * seed));
+    const auto size = [&](double t) {
+        return 1 / std::sqrt(1 + std::exp(-t / period) / (seed * seed));
     };
-    const auto drag = [&](double t) { return 3 + 0.03 * wave(t, period / 2) * (t > 30 * period); };
+    const auto lift = [&](double t) { return 0.2 + size(t) * wave(t, period); };
+    const auto drag = [&](double t) { return 3 + 0.03 * size(t) * size(t) * wave(t, period / 2); };
     const auto judge =
-        judged({.drag = seed < 1e-9 ? Signal(drag) : Story().drag, .lift = lift}, 40'000);
+        judged({.drag = drag, .lift = lift, .criteria = {.shedding_time = 2 * period}}, 40'000);
     REQUIRE(judge.regime() == Regime::periodic);
     CHECK(judge.period(1, 0).value_or(0) == Approx(period).epsilon(3e-4));
     CHECK(judge.swing(1, 0).most == Approx(1.2).epsilon(1e-3));

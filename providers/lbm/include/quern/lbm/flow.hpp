@@ -85,7 +85,7 @@ struct Watch {
     double steady_tolerance = 1e-4;
     /// It is periodic once its cycles agree within this share of their swing.
     double periodic_tolerance = 2e-3;
-    /// The seconds between samples of the loads and probes. Left out, about 50 are taken while the
+    /// The seconds between samples of the loads and probes. Left out, 10 to 50 are taken while the
     /// flow passes the reference length.
     std::optional<double> sample_every{};
     /// The time from which fields are averaged. Left out, they are not.
