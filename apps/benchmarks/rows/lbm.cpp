@@ -145,10 +145,14 @@ struct FlowJob {
 
 std::vector<FlowJob> cube_jobs() {
     constexpr lbm::Cell cube{cube_side, cube_side, cube_side};
+    auto turbulent = lid_cavity(cube);
+    turbulent.scheme.collision = lbm::Collision::regularised;
+    turbulent.scheme.smagorinsky = 0.1;
     return {{"periodic 128^3", empty_box(cube, 7)},
             {"cavity 128^3", lid_cavity(cube)},
             {"sphere 256 x 128^2", channel_with_ball({2 * cube_side, cube_side, cube_side})},
-            {"cavity 256^3", lid_cavity({2 * cube_side, 2 * cube_side, 2 * cube_side})}};
+            {"cavity 256^3", lid_cavity({2 * cube_side, 2 * cube_side, 2 * cube_side})},
+            {"cavity 128^3, regularised, eddies", turbulent}};
 }
 
 } // namespace
@@ -190,6 +194,8 @@ void lbm_row(Scoreboard& scores) {
     for (auto k = first; const auto& name : names) {
         const double ours = seconds[k++];
         scores.figure(name, 1e-6 / ours, "MLUP/s");
+        // The peer and the targets are for two relaxation times.
+        if (name.find("regularised") != std::string::npos) continue;
         if (name.ends_with("f32"))
             scores.judge(name + " / limit", seconds[0] / ours, "x", at_least(0.8));
         if (peer)

@@ -2,18 +2,27 @@
 
 #include <quern/sdk.hpp>
 
+#include <unistd.h>
+
 namespace quern::portable::flow {
 namespace {
 
-/// The variants on `cpu`, by the bytes that a thread's tile may keep in use. The first is the
-/// default.
-constexpr std::array<std::pair<std::string_view, Index>, 4> schedules{
-    {{"", 8 << 20}, {"small-tiles", 2 << 20}, {"large-tiles", 32 << 20}, {"untiled", 0}}};
+/// The variants on `cpu`, by the bytes that a thread's tile may keep in use.
+constexpr std::array<std::pair<std::string_view, Index>, 3> schedules{
+    {{"small-tiles", 2 << 20}, {"large-tiles", 16 << 20}, {"untiled", 0}}};
 
+/// By default a thread's share of the last cache, but not all that a virtual machine claims to
+/// have.
 Index cache_bytes_for(const Request& request) {
     for (const auto& [name, bytes] : schedules)
         if (name == request.variant()) return bytes;
-    throw Unavailable("lbm.block has no variant {}", request.variant());
+    if (!request.variant().empty())
+        throw Unavailable("lbm.block has no variant {}", request.variant());
+    Index shared = 0;
+#ifdef _SC_LEVEL3_CACHE_SIZE
+    shared = sysconf(_SC_LEVEL3_CACHE_SIZE);
+#endif
+    return std::clamp<Index>(shared / request.host().thread_count(), 3 << 20, 8 << 20);
 }
 
 kernels::Form form_for(const Request& request) {
@@ -60,7 +69,7 @@ public:
     std::vector<std::string> variants(const Request& request) const override {
         std::vector<std::string> names;
         if (request.device().kind == DeviceKind::cpu)
-            for (const auto& each : std::span(schedules).subspan(1)) names.emplace_back(each.first);
+            for (const auto& each : schedules) names.emplace_back(each.first);
         return names;
     }
 

@@ -11,9 +11,6 @@ constexpr Index deepest_pass = 10;
 constexpr Index least_cells = 4096;
 /// With fewer planes, the wave has more room along y.
 constexpr Index least_planes = 32;
-/// A processor fetches ahead only in long runs of memory.
-constexpr Index least_rows = 32;
-
 } // namespace
 
 Tiling::Tiling(const lbm::Cell& cells, unsigned periodic, Index cell_bytes, const Means& means)
@@ -37,6 +34,8 @@ bool Tiling::cut(Index rows_in_cache, Index threads, bool must_wrap) {
     auto& across = axes_[1 - wave_];
     // A piece must outlast the stages.
     const Index narrowest = 4 * depth_ - 2;
+    // A processor fetches ahead only in long runs of memory.
+    const Index least_rows = std::clamp<Index>(least_cells / row_cells_, 8, 32);
     // Across the wave, the wedges are read from memory a second time.
     const Index widest = std::max(rows_in_cache / (2 * depth_ + 1), depth_ == 1 ? least_rows : 0);
     if (widest < std::min(across.extent, std::max(8 * depth_, least_rows))) return false;

@@ -73,29 +73,62 @@ template <class V> V along(const Cell& step, const std::vector<V>& vector) {
 template <class V> class Collider {
 public:
     using Store = std::function<void(std::size_t, const V&)>;
+    /// All that a regularised collision needs of a cell.
+    struct Summary {
+        static constexpr Index most = 12;
+        std::vector<V> values;
+    };
 
     /// `load(direction)` gives a population. They come and go times `unit`, a power of two.
     template <std::invocable<std::size_t> Load>
     Collider(const Recipe& recipe, const Load& load, Rates<V> rates, double unit = 1)
         : recipe_(recipe), set_(recipe.lattice), rates_(std::move(rates)), unit_(unit) {
         parts_.push_back(load(0));
-        excess_.add(1, parts_[0]);
+        Terms<V> mass;
+        mass.add(1, parts_[0]);
         std::vector<Terms<V>> momentum(set_.dimensions());
         for (std::size_t i = 1; i < set_.size(); i += 2) {
             const V first = load(i);
             const V second = load(i + 1);
             parts_.push_back(first + second);
             parts_.push_back(first - second);
-            excess_.add(1, even(i));
+            mass.add(1, even(i));
             for (std::size_t axis = 0; auto& sum : momentum) sum.add(set_[i][axis++], odd(i));
         }
         for (const auto& sum : momentum) u_.push_back(pushed_on(*sum * (1 / unit_), u_.size()));
+        scalars_.push_back(*mass * (1 / unit_));
+        for (std::size_t b = 0; b < u_.size() && (is_regularised() || recipe_.has_eddies); ++b)
+            for (std::size_t a = 0; a <= b; ++a) stresses_.push_back(summed_stress(a, b));
+        if (!recipe_.has_eddies) return;
+        scalars_.push_back(time_with_eddies());
+        scalars_.push_back(1 / relaxation_time());
+    }
+    /// Goes on from another's summary, so that the two halves can be in different loops.
+    Collider(const Recipe& recipe, const Summary& summary, Rates<V> rates, double unit = 1)
+        : recipe_(recipe), set_(recipe.lattice), rates_(std::move(rates)), unit_(unit) {
+        const auto n = set_.dimensions();
+        for (std::size_t k = 0; const auto& value : summary.values) {
+            if (k < n)
+                u_.push_back(value);
+            else if (k < n + (recipe_.has_eddies ? 3 : 1))
+                scalars_.push_back(value);
+            else
+                stresses_.push_back(value);
+            ++k;
+        }
     }
     Collider(const Recipe& recipe, const std::vector<V>& populations, Rates<V> rates,
              double unit = 1)
         : Collider(recipe, [&](std::size_t i) { return populations[i]; }, std::move(rates), unit) {}
 
-    V excess() const { return *excess_ * (1 / unit_); }
+    Summary summary() const {
+        Summary all{u_};
+        for (const auto* some : {&scalars_, &stresses_})
+            for (const auto& value : *some) all.values.push_back(value);
+        return all;
+    }
+
+    V excess() const { return scalars_[0]; }
     const std::vector<V>& velocity() const { return u_; }
     V speed_squared() const { return times_velocity(u_); }
 
@@ -103,8 +136,9 @@ public:
     /// keeps to the order of the trace, and would spill those that had to wait.
     void collide(const Store& store) const {
         const V time = relaxation_time();
-        if (recipe_.collision == Collision::regularised)
-            return Regulariser<V, Collider>(set_, *this, 1 - 1 / time).collide(store, unit_);
+        if (is_regularised())
+            return Regulariser<V, Collider>(set_, *this, 1 - relaxation_rate())
+                .collide(store, unit_);
         if (recipe_.collision == Collision::bgk) return relax(time, time, store);
         relax(time, rates_.magic / (time - 0.5) + 0.5, store);
     }
@@ -140,18 +174,22 @@ private:
         return fused(u_[a], rates_.force[b] * 0.5, fused(u_[b], rates_.force[a] * 0.5, moment));
     }
 
-    /// The second moment, less its equilibrium.
-    V stress(std::size_t a, std::size_t b) const {
+    /// The second moment, less its equilibrium. `a` is not above `b`.
+    V stress(std::size_t a, std::size_t b) const { return stresses_[b * (b + 1) / 2 + a]; }
+    V summed_stress(std::size_t a, std::size_t b) const {
         Terms<V> sum;
         for (std::size_t i = 1; i < set_.size(); i += 2) sum.add(set_[i][a] * set_[i][b], even(i));
         const V moment = fused(-u_[a], u_[b], *sum * (1 / unit_));
         return pushed_on(a == b ? fused(excess(), -1. / 3, moment) : moment, a, b);
     }
 
+    bool is_regularised() const { return recipe_.collision == Collision::regularised; }
+    V relaxation_time() const { return recipe_.has_eddies ? scalars_[1] : rates_.relaxation_time; }
+    V relaxation_rate() const { return recipe_.has_eddies ? scalars_[2] : 1 / relaxation_time(); }
+
     /// With Smagorinsky's eddy viscosity (Hou, Sterling, Chen and Doolen 1996).
-    V relaxation_time() const {
+    V time_with_eddies() const {
         const V& bare = rates_.relaxation_time;
-        if (!recipe_.has_eddies) return bare;
         std::optional<V> square;
         for (std::size_t a = 0; a < u_.size(); ++a)
             for (std::size_t b = a; b < u_.size(); ++b) {
@@ -166,7 +204,7 @@ private:
     /// Two relaxation times (Ginzburg, Verhaeghe and d'Humières 2008). A pair of directions takes
     /// six operations, since all that does not depend on the cell is gathered in factors.
     void relax(const V& even_time, const V& odd_time, const Store& store) const {
-        const V even_rate = 1 / even_time;
+        const V even_rate = relaxation_rate();
         const V odd_rate = 1 / odd_time;
         const V kept = 1 - even_rate;
         const V plain = fused(speed_squared(), -1.5, excess());
@@ -200,8 +238,10 @@ private:
     bool has_fma_ = kernel::detail::Trace::current().builder().subgroup_size >= 8;
     /// The population at rest, and the sum and the difference of each pair of opposites.
     std::vector<V> parts_;
-    Terms<V> excess_;
     std::vector<V> u_;
+    /// The density less 1, and with eddies the relaxation time and rate.
+    std::vector<V> scalars_;
+    std::vector<V> stresses_;
 };
 
 } // namespace quern::lbm::kernels

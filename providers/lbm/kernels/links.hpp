@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lbm/kernels/block_kernel.hpp"
+#include "lbm/kernels/collision.hpp"
 
 namespace quern::lbm::kernels {
 
@@ -97,10 +98,10 @@ void apply_batch(const Populations<S>& g, const LinkBatch<Int>& batch,
     });
     each_link(Formula::opening, [&](const Int& site, const Int& pair) {
         const Int shift = site - g.layout.site(batch.sample);
-        kernel::Var<RealOf<S>> excess;
-        for (std::size_t j = g.layout.set.size(); j-- > 0;)
-            excess += g.get(shift + g.layout.outgoing(batch.sample, j));
-        const V gap = fma(values[pair + 1], scale, -excess);
+        Terms<V> excess;
+        for (std::size_t j = 0; j < g.layout.set.size(); ++j)
+            excess.add(1, g.load(shift + g.layout.outgoing(batch.sample, j)));
+        const V gap = fma(values[pair + 1], scale, *excess * (-1 / Format<S>::unit));
         g.put(site + slots.target, fma(values[pair], gap, g.get(site + slots.other)));
     });
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lbm/kernels/links.hpp"
-#include "lbm/kernels/sweep.hpp"
+#include "lbm/kernels/rows.hpp"
 
 namespace quern::lbm::kernels {
 
@@ -27,89 +27,6 @@ inline Task<Int> load_task(const In<std::int32_t>& table, const Int& number) {
     const auto at = [&](int word) -> Int { return table[number * Task<Int>::words + word]; };
     return {at(0), at(1), at(2), at(3), at(4), at(5)};
 }
-
-/// What is worth sweeping in each row. `starts` says where a row's runs start, and `bounds` holds a
-/// first x and an end for each. Both are multiples of the group's size, so a run may take in solid
-/// cells and the padding after its row. What those send is overwritten by links.
-struct Runs {
-    In<std::int32_t> starts;
-    In<std::int32_t> bounds;
-};
-
-/// In a vast block, comparing the lanes of an `Int` would halve the vectors.
-inline Expr<std::int32_t> narrow(const Int& index) { return kernel::cast<std::int32_t>(index); }
-
-template <class Body> void in_first_thread(const Body& body) {
-    kernel::barrier();
-    kernel::when(narrow(kernel::local_id()) == 0, body);
-    kernel::barrier();
-}
-
-/// The copies across the sides of x are the dearest of links, since each has cache lines of its
-/// own. So every row is given the usual ones while it is at hand, and those links get no task. Any
-/// other link then overwrites them.
-struct RowEnds {
-    /// A bit for each side that has half-way walls at rest, unless they wrap.
-    static constexpr int wrap = 4;
-
-    /// A halo that is swept as padding could undo a wall's copy from another row.
-    static int of(const Scheme& scheme, const Form& form, Index width) {
-        if (scheme.is_periodic(0)) return wrap;
-        return width % form.gang == 0 ? 3 : 1;
-    }
-
-    template <class S>
-    static void apply(const Populations<S>& g, const Int& ends, const Int& y, const Int& z) {
-        const auto& layout = g.layout;
-        const auto next = layout.after(1);
-        for (const std::size_t side : {0, 1}) {
-            const Point end{side == 0 ? Int(0) : layout.cells[0] - 1, y, z};
-            const Point far_halo{side == 0 ? layout.cells[0] : Int(-1), y, z};
-            const auto copy_if = [&](const Expr<bool>& is_wanted, const auto& target) {
-                kernel::when(is_wanted, [&] {
-                    for (std::size_t i = 1; i < layout.set.size(); ++i)
-                        if (layout.set.leaves(i, side))
-                            g.words[target(i)] = g.words[layout.outgoing(end, i)];
-                });
-            };
-            copy_if(ends == wrap, [&](std::size_t i) { return layout.outgoing(far_halo, i); });
-            copy_if((ends & (1 << side)) != 0,
-                    [&](std::size_t i) { return next.incoming(end, VelocitySet::opposite(i)); });
-        }
-    }
-};
-
-template <class S> struct RowSweeper {
-    Recipe recipe;
-    Rates<Expr<RealOf<S>>> rates;
-    Runs runs;
-    Int ends;
-    FaultLog faults;
-
-    void sweep(const Populations<S>& g, const Task<Int>& task,
-               const Expr<std::uint32_t>& stamp) const {
-        kernel::loop({task.first, task.first + task.count}, [&](const Int& y) {
-            const Int row = g.layout.row_of({0, y, task.plane});
-            kernel::loop({runs.starts[row], runs.starts[row + 1]}, [&](const Int& run) {
-                kernel::loop({runs.bounds[2 * run], runs.bounds[2 * run + 1], kernel::group_size()},
-                             [&](const Int& x) {
-                                 update(g, {x + kernel::local_id(), y, task.plane}, stamp);
-                             });
-            });
-            kernel::when(runs.starts[row] < runs.starts[row + 1],
-                         [&] { in_first_thread([&] { RowEnds::apply(g, ends, y, task.plane); }); });
-        });
-    }
-
-    void update(const Populations<S>& g, const Point& cell,
-                const Expr<std::uint32_t>& stamp) const {
-        const auto is_sound = update_cell(g, cell, recipe, rates) < fault_speed_squared;
-        kernel::when(kernel::ballot(is_sound) != (1U << kernel::subgroup_size()) - 1, [&] {
-            kernel::when(!is_sound && narrow(cell[0]) < narrow(g.layout.cells[0]),
-                         [&] { faults.note(g.layout, cell, stamp); });
-        });
-    }
-};
 
 template <class S> struct LinkApplier {
     In<std::int32_t> sites;
@@ -175,7 +92,6 @@ template <class S> TaskKernel<S> run_tasks(const Form& form, const Recipe& recip
                 const V& magic, const V& smagorinsky, const V& fx, const V& fy, const V& fz) {
                 Rates<V> rates{relaxation_time, magic, smagorinsky, {fx, fy}};
                 if (start.layout.set.dimensions() == 3) rates.force.push_back(fz);
-                const RowSweeper<S> rows{recipe, rates, {run_starts, bounds}, ends, {solid, marks}};
                 const LinkApplier<S> links{sites, values};
                 const Int tile = first_tile + kernel::group_id();
                 kernel::loop({tile_starts[tile], tile_starts[tile + 1]}, [&](const Int& number) {
@@ -183,7 +99,11 @@ template <class S> TaskKernel<S> run_tasks(const Form& form, const Recipe& recip
                     const Populations<S> g{start.words, start.layout.after(task.step)};
                     const auto is_due = task.step < steps;
                     kernel::when(is_due && task.batch < 0, [&] {
-                        rows.sweep(g, task, stamp - kernel::cast<std::uint32_t>(task.step));
+                        const RowSweeper<S> rows(g, recipe, rates, {solid, marks},
+                                                 stamp - kernel::cast<std::uint32_t>(task.step));
+                        kernel::loop({task.first, task.first + task.count}, [&](const Int& y) {
+                            rows.sweep(y, task.plane, {run_starts, bounds}, ends);
+                        });
                     });
                     kernel::when(is_due && task.batch >= 0, [&] {
                         const auto batch = load_batch(batches, task.batch);

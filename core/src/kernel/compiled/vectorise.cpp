@@ -26,8 +26,9 @@ bool spares_long_indices(const Program& program, const Divergence& divergence, I
     };
     if (!is_spared(id) || !std::ranges::all_of(operands, is_spared)) return false;
     if (opcode == QUERN_OP_LOAD || opcode == QUERN_OP_STORE)
-        return program[operands[0]].opcode == QUERN_OP_BUFFER &&
-               divergence.has_unit_stride(operands[1]) &&
+        return (program[operands[0]].opcode == QUERN_OP_ARRAY
+                    ? divergence.spread(operands[1]) == Spread::uniform
+                    : divergence.has_unit_stride(operands[1])) &&
                program[opcode == QUERN_OP_LOAD ? id : operands[2]].type.lanes == 1;
     return opcode == QUERN_OP_ATOMIC || opcode == QUERN_OP_CAST ||
            (is_pure(opcode) && type.is_index());

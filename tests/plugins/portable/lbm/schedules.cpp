@@ -59,12 +59,15 @@ BlockParts tiled_parts(const lbm::Scheme& scheme, unsigned seed) {
     const bool is_flat = scheme.lattice == lbm::Lattice::d2q9;
     lbm::Sketch sketch{scheme, {20 + up_to(50), 20 + up_to(30), up_to(seed % 3 == 0 ? 4 : 40)}};
     if (is_flat) sketch.cells = {40 + up_to(200), 60 + up_to(200), 1};
+    if (seed % 4 == 2) sketch.cells[0] += 16 - sketch.cells[0] % 16;
     sketch.scheme.periodic = seed % (is_flat ? 4 : 8);
     for (auto& side : sketch.sides)
         side = {static_cast<lbm::Rule>(up_to(3) - 1),
                 0.25 * static_cast<double>(up_to(3)),
                 {0.01, -0.01, 0},
                 0.001};
+    // Plain walls, which rows apply as they are swept.
+    if (seed % 4 == 2 || seed % 8 == 4) sketch.sides[0] = sketch.sides[1] = {};
     for (const double radius : {3.3, 9.1}) {
         auto centre = sketch.cells;
         for (auto& at : centre) at = up_to(at) - 1;
