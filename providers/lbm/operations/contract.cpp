@@ -81,11 +81,25 @@ Types takes(const Request& step, std::string_view name, const Shape& shape) {
     return {};
 }
 
+/// The steps in which viscosity reaches across the block: across the narrowest gap between its
+/// sides, if it has any.
+double diffusion_time(const Request& origin) {
+    const auto scheme = Scheme::of(origin);
+    auto width = std::ranges::max(origin.input(3).shape());
+    for (std::size_t axis = 0; axis < VelocitySet(scheme.lattice).dimensions(); ++axis)
+        if (!scheme.is_periodic(axis)) width = std::min(width, origin.input(3).extent(2 - axis));
+    return static_cast<double>(width) * static_cast<double>(width) / scheme.viscosity;
+}
+
 /// A step does not know how many came before it, nor the flow outside its region. So this is for
 /// speeds of the order of 0.1, and for a run of any length that does not amplify its rounding.
+/// That adds up for as long as the slowest mode lasts, which is a tenth of the diffusion time.
 double rounding_share(const Request& step) {
-    if (Scheme::of(step.origin()).storage == Storage::half) return 0x1p-5;
-    return step.origin().dtype() == f32 ? 0x1p-11 : 0x1p-36;
+    constexpr double most = 0x1p-5;
+    const auto origin = step.origin();
+    if (Scheme::of(origin).storage == Storage::half) return most;
+    return std::clamp(origin.dtype().epsilon() * diffusion_time(origin) / 10,
+                      origin.dtype() == f32 ? 0x1p-11 : 0x1p-36, most);
 }
 
 double largest_output(const Call& call) {

@@ -117,16 +117,13 @@ void check_splits(lbm::Scheme scheme, DType dtype, const CallOptions& options = 
     check_split(scheme, {{{}, {4}, {3}}}, dtype, options);
 }
 
-/// Every lattice and collision, with and without eddies and a force.
-std::vector<lbm::Scheme> every_scheme() {
-    std::vector<lbm::Scheme> schemes;
-    for (int n = 0; n < 3 * 3 * 2; ++n)
-        schemes.push_back({.lattice = static_cast<lbm::Lattice>(n % 3),
-                           .collision = static_cast<lbm::Collision>(n / 3 % 3),
-                           .viscosity = 0.03,
-                           .smagorinsky = n < 9 ? 0 : 0.3,
-                           .force = {n % 2 * 2e-4, n % 2 * -1e-4, n % 3 == 0 ? 0 : n % 2 * 1e-4}});
-    return schemes;
+/// Every lattice and collision, with and without eddies. Every other one has a force.
+lbm::Scheme numbered_scheme(int n) {
+    return {.lattice = static_cast<lbm::Lattice>(n % 3),
+            .collision = static_cast<lbm::Collision>(n / 3 % 3),
+            .viscosity = 0.03,
+            .smagorinsky = n < 9 ? 0 : 0.3,
+            .force = {n % 2 * 2e-4, n % 2 * -1e-4, n % 3 == 0 ? 0 : n % 2 * 1e-4}};
 }
 
 } // namespace
@@ -230,9 +227,11 @@ TEST_CASE("a block refuses regions outside it, and the parts of a step out of or
 
 TEST_CASE("every scheme stays within its bounds of the reference over a long run") {
     SKIP_UNLESS(std::getenv("QUERN_TEST_FULL"), "it builds 54 kernels: set QUERN_TEST_FULL=1");
-    for (auto scheme : every_scheme())
-        for (const int bits : {64, 32, 16}) {
-            CAPTURE(scheme.lattice, scheme.collision, scheme.smagorinsky, scheme.force[0], bits);
+    const int bits = GENERATE(64, 32, 16);
+    DYNAMIC_SECTION(bits << " bits") {
+        for (int n = 18; n-- > 0;) {
+            auto scheme = numbered_scheme(n);
+            CAPTURE(scheme.lattice, scheme.collision, scheme.smagorinsky, scheme.force[0]);
             if (bits == 16) scheme.storage = lbm::Storage::half;
             Rig rig(busy_box(scheme), bits == 64 ? f64 : f32, {.cross_check = true});
             for (const int steps : {3, 1000}) {
@@ -243,6 +242,7 @@ TEST_CASE("every scheme stays within its bounds of the reference over a long run
                 CHECK_FALSE(rig.block.fault());
             }
         }
+    }
 }
 
 } // namespace quern::testing
