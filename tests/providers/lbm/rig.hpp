@@ -67,8 +67,8 @@ public:
     }
     /// The force on a group, and its torque.
     std::vector<double> load_on(Index group, const lbm::Vector& centre = {}) {
-        std::vector<double> centres;
-        for (Index k = 0; k < 3 * block.scheme().groups; ++k) centres.push_back(centre[k % 3]);
+        std::vector<double> centres(3 * static_cast<std::size_t>(block.scheme().groups));
+        for (std::size_t k = 0; k < centres.size(); ++k) centres[k] = centre[k % 3];
         return block.loads(filled(centres, {block.scheme().groups, 3}))[group].to_vector<double>();
     }
 
