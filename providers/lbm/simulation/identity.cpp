@@ -19,6 +19,32 @@ double scatter(std::uint64_t key) {
     return 1 + static_cast<double>(key >> 40U) / (1U << 24U);
 }
 
+/// Two sums of one sign, which lose no digits.
+void add_to_digest(std::vector<double>& sums, Index key, double value) {
+    const double weight = scatter(static_cast<std::uint64_t>(key));
+    sums[0] += weight * std::abs(value);
+    sums[1] += weight * (2 * std::abs(value) + value);
+}
+
+std::vector<double> digest_on_side(const Domain& domain, std::size_t side,
+                                   const VectorField& field) {
+    const std::size_t axis = side / 2;
+    auto layer = domain.whole();
+    layer.end[axis] = 1;
+    std::vector<double> sums{0, 0};
+    Index key = 0;
+    for_each_cell(layer, [&](const Cell& cell) {
+        auto point = domain.centre(cell);
+        point[axis] =
+            domain.origin[axis] +
+            (side % 2 == 0 ? 0 : static_cast<double>(domain.cells[axis]) * domain.spacing);
+        // A formula need only hold where there is fluid.
+        for (const double part : field(point))
+            add_to_digest(sums, ++key, std::isfinite(part) ? part : 0);
+    });
+    return sums;
+}
+
 template <class Names, class Choice> std::string name_of(const Names& names, Choice choice) {
     return std::string(names.at(static_cast<std::size_t>(choice)));
 }
@@ -42,9 +68,7 @@ Identity::Identity(const Flow& flow, const Setup& setup) {
     add("viscosity", "the viscosity", {flow.fluid.viscosity});
     add("density", "the density", {flow.fluid.density});
     add("acceleration", "the acceleration", numbers(flow.acceleration));
-    for (std::size_t side = 0; side < 2 * domain.dimensions; ++side)
-        text(name_of(side_names, side), message("the {} side", side_names[side]),
-             name_of(side_kind_names, flow.sides[side].kind));
+    for (std::size_t side = 0; side < 2 * domain.dimensions; ++side) add_side(flow, side);
     text("bodies", "the count of bodies", to_text(flow.bodies.size()));
     add("reference.speed", "the reference speed", {flow.reference.speed});
     add("reference.length", "the reference length", {flow.reference.length});
@@ -61,44 +85,56 @@ void Identity::add(const std::string& key, std::string title, std::vector<double
     facts_.push_back({key, std::move(title), std::move(numbers)});
 }
 
-void Identity::add_walls(const Scene& scene, std::span<const Link> links) {
-    const std::size_t groups = side_count + scene.flow.bodies.size();
-    std::vector<std::vector<double>> shapes(groups, {0, 0});
-    std::vector<std::vector<double>> drives(groups, {0, 0});
-    for (const auto& link : links) {
-        const double weight = scatter(static_cast<std::uint64_t>(link.cell * 32 + link.direction));
-        shapes[link.group][0] += weight;
-        shapes[link.group][1] += weight * link.fraction;
-        // Sums of one sign lose no digits.
-        drives[link.group][0] += weight * std::abs(link.drive);
-        drives[link.group][1] += weight * (2 * std::abs(link.drive) + link.drive);
+void Identity::add_side(const Flow& flow, std::size_t index) {
+    const auto& side = flow.sides[index];
+    const auto key = name_of(side_names, index);
+    const auto title = [&](const char* what) {
+        return message("the {} of the {} side", what, key);
+    };
+    facts_.push_back({key, message("the {} side", key), name_of(side_kind_names, side.kind)});
+    if (side.kind == Side::Kind::outlet) {
+        add(key + ".pressure", title("pressure"), {side.pressure});
+        facts_.push_back({key + ".absorbs", title("absorbing"),
+                          side.absorbs ? to_text(*side.absorbs) : "left out"});
     }
-    // A body that meets a side changes that side's links too, so it is named first.
-    for (std::size_t group = groups; group-- > 0;) {
-        const auto name = group < side_count ? message("the {} side", side_names[group])
-                                             : message("the body '{}'",
-                                                       scene.flow.bodies[group - side_count].name);
-        facts_.push_back(
-            {message("shape.{}", group),
-             (group < side_count ? "the boundary at " : "the shape or place of ") + name,
-             shapes[group], true});
-        facts_.push_back(
-            {message("drive.{}", group),
-             (group < side_count ? "the velocity or pressure of " : "the motion of ") + name,
-             drives[group], true});
+    if (side.kind != Side::Kind::wall && side.kind != Side::Kind::inlet) return;
+    facts_.push_back({key + ".profile", title("profile"),
+                      side.velocity_at ? "a formula" : name_of(profile_names, side.profile)});
+    if (side.velocity_at)
+        facts_.push_back({key + ".velocity", title("velocity"),
+                          digest_on_side(flow.domain, index, side.velocity_at), true});
+    else
+        add(key + ".velocity", title("velocity"), {side.velocity.begin(), side.velocity.end()});
+}
+
+void Identity::add_bodies(const Flow& flow, std::span<const Link> links) {
+    std::vector<std::vector<double>> shapes(side_count + flow.bodies.size(), {0, 0});
+    for (const auto& link : links)
+        add_to_digest(shapes[link.group], link.cell * 32 + link.direction, 1 + link.fraction);
+    for (std::size_t k = 0; k < flow.bodies.size(); ++k) {
+        const auto& body = flow.bodies[k];
+        const auto title = [&](const char* what) {
+            return message("the {} of the body '{}'", what, body.name);
+        };
+        const auto key = message("body.{}.", k);
+        add(key + "position", title("position"), {body.position.begin(), body.position.end()});
+        add(key + "velocity", title("velocity"), {body.velocity.begin(), body.velocity.end()});
+        add(key + "spin", title("spin"), {body.spin.begin(), body.spin.end()});
+        facts_.push_back({key + "shape", title("shape"), shapes[side_count + k], true});
     }
 }
 
 void Identity::add_past(const Scene& scene, Index step) {
     constexpr Index times = 61;
     for (std::size_t side = 0; side < 2 * scene.dimensions(); ++side) {
+        const auto& modulation = scene.flow.sides[side].modulation;
         std::vector<double> sums{0, 0};
         for (Index k = 1; k <= times && step > 0; ++k) {
             const Index past =
                 step - 1 - (step - 1) / times * (k - 1) - (step - 1) % times * (k - 1) / times;
-            const double scale = scale_of(scene.flow, scene.setup, static_cast<Index>(side), past);
-            sums[0] += scatter(static_cast<std::uint64_t>(k)) * std::abs(scale);
-            sums[1] += scatter(static_cast<std::uint64_t>(k)) * (2 * std::abs(scale) + scale);
+            add_to_digest(
+                sums, k,
+                modulation ? modulation((static_cast<double>(past) + 0.5) * scene.setup.dt) : 1);
         }
         facts_.push_back({message("modulation.{}", side),
                           message("the modulation so far of the {} side", side_names[side]), sums,

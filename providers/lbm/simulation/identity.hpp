@@ -7,10 +7,10 @@ namespace quern::lbm::simulation {
 /// What makes a flow the one that a state was saved from. What only watches is no part of it.
 class Identity {
 public:
-    /// The part that takes no time to find.
+    /// The part that needs no voxels.
     Identity(const Flow& flow, const Setup& setup);
 
-    void add_walls(const Scene& scene, std::span<const Link> links);
+    void add_bodies(const Flow& flow, std::span<const Link> links);
     /// What the modulations did up to this step. What they will do may change.
     void add_past(const Scene& scene, Index step);
     void add(const std::string& key, std::string title, std::vector<double> numbers);
@@ -27,6 +27,8 @@ private:
         /// Whether the numbers are sums that would mean nothing to a user.
         bool is_digest = false;
     };
+
+    void add_side(const Flow& flow, std::size_t index);
 
     std::vector<Fact> facts_;
 };

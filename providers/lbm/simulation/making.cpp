@@ -87,7 +87,7 @@ Course::Course(Flow flow, const SavedState* state, const SimulationOptions& opti
 
 Block Course::new_block(const SavedState* state, const Control& control) {
     const auto links = links_of(scene_.flow, scene_.setup, scene_.voxels, control);
-    identity_.add_walls(scene_, links);
+    identity_.add_bodies(scene_.flow, links);
     if (state) identity_.require_same(*state);
     is_driven_ = scene_.setup.scheme.has_force() ||
                  std::ranges::any_of(links, [](const Link& link) { return link.drive != 0; });

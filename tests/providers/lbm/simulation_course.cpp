@@ -153,7 +153,9 @@ TEST_CASE("the state of another flow is refused by what differs, but its watch m
     CHECK_THAT(refusal([](Flow& f) { f.sides[0].modulation = [](double t) { return t; }; }),
                Contains("modulation"));
     CHECK_THAT(refusal([](Flow& f) { f.bodies[0].position[0] += 1e-5; }), Contains("body 'post'"));
-    CHECK_THAT(refusal([](Flow& f) { f.bodies[0].spin[2] = 1; }), Contains("motion"));
+    CHECK_THAT(refusal([](Flow& f) { f.bodies[0].spin[2] = 1; }), Contains("spin"));
+    CHECK_THAT(refusal([](Flow& f) { f.bodies[0].scale = 1.0001; }), Contains("shape"));
+    CHECK_THAT(refusal([](Flow& f) { f.sides[1].pressure = 0.1; }), Contains("0 there, and 0.1"));
     CHECK_THAT(refusal([](Flow& f) { f.bodies.clear(); }), Contains("bodies"));
     CHECK_THAT(refusal([](Flow& f) { f.watch.average_from = 0.1; }),
                Contains("no averages from 0.1 s"));
@@ -174,6 +176,20 @@ TEST_CASE("the state of another flow is refused by what differs, but its watch m
     CHECK_THAT(refusal([](Flow& /*flow*/) {}), Contains("version 2"));
     state.kind = "nbody";
     CHECK_THAT(refusal([](Flow& /*flow*/) {}), Contains("'nbody'"));
+}
+
+TEST_CASE("a state is refused if the formula of an inlet has changed") {
+    const auto with_inflow = [](double slope) {
+        auto flow = post();
+        flow.sides[0].profile = lbm::Profile::uniform;
+        flow.sides[0].velocity = {};
+        flow.sides[0].velocity_at = [slope](const Vector& p) { return Vector{0.4 + slope * p[1]}; };
+        return flow;
+    };
+    const Simulation simulation(with_inflow(1));
+    CHECK_NOTHROW(Simulation(with_inflow(1), simulation.save()));
+    CHECK_THROWS_WITH(Simulation(with_inflow(1.001), simulation.save()),
+                      Contains("the velocity of the left side differs"));
 }
 
 TEST_CASE("a flow's checkpoint of version 1 keeps opening") {
