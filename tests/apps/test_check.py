@@ -36,6 +36,7 @@ def test_a_right_plugin_passes(quern, plugin):
         "eigen",
         "eigen-dense",
         "small-dense",
+        "portable-lbm",
         "portable-nbody",
         "portable-nbody-tree",
         "opencl",

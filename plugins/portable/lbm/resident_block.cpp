@@ -92,7 +92,7 @@ template <class T> void ResidentBlock::take_inputs(const Call& call) {
     const auto links = lbm::decoded_links(*HostElements<T>(call, call.input(0)),
                                           *HostElements<Index>(call, call.input(1)),
                                           *HostElements<std::int32_t>(call, call.input(2)));
-    checks_.emplace(scheme_, layout_.cells, *solid, links);
+    checks_ = std::make_unique<lbm::BlockChecks>(scheme_, layout_.cells, *solid, links);
     auto table = tabulate_links(scheme_, form_, layout_, *solid, links);
     solid_ = uploaded(call, *solid);
     batches_ = uploaded(call, table.batches);

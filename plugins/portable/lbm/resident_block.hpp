@@ -51,7 +51,7 @@ private:
     lbm::Scheme scheme_;
     kernels::Form form_;
     kernels::Layout<Index> layout_;
-    std::optional<lbm::BlockChecks> checks_;
+    std::unique_ptr<lbm::BlockChecks> checks_;
     std::unique_ptr<Scratch> words_, solid_, marks_, columns_, batches_, sites_, values_,
         part_starts_;
     std::vector<std::int32_t> layer_starts_;

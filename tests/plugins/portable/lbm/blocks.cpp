@@ -153,7 +153,11 @@ TEST_CASE("portable blocks run on CUDA, and compile for sm_80 and sm_90 without 
     const TemporaryFolder folder;
     const ScopedVariable dump("QUERN_DUMP_KERNELS", folder.path().string());
     const KernelDevice cuda("stand-in", {.probe = false});
-    check_against_reference(cuda.device(), random_parts(method.scheme, 3), method);
+    const Index depth = method.scheme.lattice == lbm::Lattice::d2q9 ? 1 : 3;
+    lbm::Sketch sketch{method.scheme, {9, 5, depth}};
+    sketch.sides[1].rule = lbm::Rule::opening;
+    sketch.bodies.push_back(lbm::Sketch::ball({4, 2, 0}, 1.3));
+    check_against_reference(cuda.device(), sketch.parts(), method);
 
     std::set<std::string> entries;
     for (const auto& file : std::filesystem::directory_iterator(folder.path())) {
