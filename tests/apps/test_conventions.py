@@ -39,7 +39,7 @@ def test_help_and_version(quern):
         ("devices --precision f16", "f32 or f64"),
         ("devices --priority cpu", "NAME=VALUE"),
         ("providers dense.nothing", "dense.nothing"),
-        ("bench chemistry", "dense, fft, nbody"),
+        ("bench chemistry", "dense, fft, lbm, nbody"),
         ("bench --report r.pdf", ".html"),
         ("check --op nothing", "no operation begins"),
         ("check absent.so", "absent.so"),
