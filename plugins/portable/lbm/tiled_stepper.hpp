@@ -17,7 +17,7 @@ public:
           kernel_(task_kernel(block, shelf)) {}
 
     void advance(const Call& call, const typename Stepper<S>::Scales& scales) override {
-        if (!table_) table_.emplace(this->block(), tiling_);
+        if (!table_) table_ = std::make_unique<TaskTable>(this->block(), tiling_);
         const Index rows = scales.shape[0];
         for (Index row = 0, passes = divide_up(rows, tiling_.depth()); passes > 0; --passes) {
             const Index steps = (rows - row) / passes;
@@ -43,7 +43,7 @@ private:
 
     void launch(const Call& call, int phase, Index steps, const typename Stepper<S>::Scales& scales,
                 Index row) {
-        auto& table = table_.value();
+        auto& table = *table_;
         const Index first = table.phase_starts[phase];
         const Index tiles = table.phase_starts[phase + 1] - first;
         if (tiles == 0) return;
@@ -60,7 +60,7 @@ private:
     Tiling tiling_;
     kernels::TaskKernel<S> kernel_;
     /// Made at the first `advance`, which a block with neighbours never takes.
-    std::optional<TaskTable> table_;
+    std::unique_ptr<TaskTable> table_;
 };
 
 /// With no `cache_bytes` for each thread's tile, or not on `cpu`, each step is a pass of its own.

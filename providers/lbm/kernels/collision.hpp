@@ -190,15 +190,12 @@ private:
     /// With Smagorinsky's eddy viscosity (Hou, Sterling, Chen and Doolen 1996).
     V time_with_eddies() const {
         const V& bare = rates_.relaxation_time;
-        std::optional<V> square;
-        for (std::size_t a = 0; a < u_.size(); ++a)
-            for (std::size_t b = a; b < u_.size(); ++b) {
-                const V counted = stress(a, b) * (a == b ? 1 : 2);
-                square.emplace(square ? fused(counted, stress(a, b), *square)
-                                      : counted * stress(a, b));
-            }
+        std::optional<V> square(stress(0, 0) * stress(0, 0));
+        for (std::size_t b = 1; b < u_.size(); ++b)
+            for (std::size_t a = 0; a <= b; ++a)
+                square.emplace(fused(stress(a, b) * (a == b ? 1 : 2), stress(a, b), *square));
         const V factor = rates_.smagorinsky * rates_.smagorinsky * (18 * std::numbers::sqrt2);
-        return (bare + sqrt(fused(factor, sqrt(square.value()), bare * bare))) * 0.5;
+        return (bare + sqrt(fused(factor, sqrt(*square), bare * bare))) * 0.5;
     }
 
     /// Two relaxation times (Ginzburg, Verhaeghe and d'Humières 2008). A pair of directions takes

@@ -37,9 +37,11 @@ public:
             m[first].emplace(*m[second] + *m[first]);
             m[second].emplace(back);
         });
-        for (std::size_t i = 0; i < set_.size(); ++i)
+        for (std::size_t i = 0; i < set_.size(); ++i) {
+            const V& value = *m[i]; // NOLINT(bugprone-unchecked-optional-access): none is empty
             store(i,
-                  *m[i] * std::ldexp(unit, static_cast<int>(std::ranges::count(set_[i], 0)) - 3));
+                  value * std::ldexp(unit, static_cast<int>(std::ranges::count(set_[i], 0)) - 3));
+        }
     }
 
 private:
