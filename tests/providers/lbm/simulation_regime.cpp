@@ -128,7 +128,7 @@ TEST_CASE("the history of a long run stays small, and keeps its extremes") {
     Index numbers = 0;
     for (const auto& [name, item] : state.items)
         if (const auto* tensor = std::get_if<Tensor>(&item)) numbers += tensor->size();
-    CHECK(numbers < 3 * 6000);
+    CHECK(numbers < 18'000);
 }
 
 } // namespace quern::testing::regimes
