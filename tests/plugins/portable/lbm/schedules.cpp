@@ -1,6 +1,7 @@
 #include "plugins/portable/lbm/trials.hpp"
 #include "portable/lbm/tiling.hpp"
 #include "support/kernel_device.hpp"
+#include "support/skip.hpp"
 
 #include <numeric>
 
@@ -126,6 +127,18 @@ TEST_CASE("tiles give the same bits as plain steps, on any threads and in any ca
             CHECK((outcome(make_block(parts, dtype, single.device(), "portable:small-tiles"),
                            {23}) == plain));
             CHECK((outcome(make_block(parts, dtype, several.device()), {1, 0, 7, 2, 13}) == plain));
+        }
+}
+
+TEST_CASE("tiles that run at the same time share no slot") {
+    SKIP_UNLESS(std::getenv("QUERN_TEST_FULL") != nullptr, "it takes long; set QUERN_TEST_FULL=1");
+    const KernelDevice checked("checked", {.threads = 4, .probe = false});
+    for (const auto& scheme : {flat_method.scheme, lbm::Scheme{}})
+        for (const unsigned seed : {2, 4, 7}) {
+            CAPTURE(seed);
+            auto block = make_block(tiled_parts(scheme, seed), f32, checked.device(),
+                                    "portable:small-tiles");
+            CHECK_NOTHROW(block.advance(scales_for(block, 4)));
         }
 }
 
