@@ -111,7 +111,11 @@ private:
                 message("    {}\n", array_declaration(id));
         for (const auto id : kept_)
             if (!positional_[id]) frame += message("    {};\n", declaration(id));
-        return message(R"(typedef _Bool bool;
+        // gcc would put off each sum until it is used, and spill its terms meanwhile. Before
+        // version 12, this pragma also undid other options.
+        const char* keep_order =
+            "#if __GNUC__ >= 12\n#pragma GCC optimize(\"no-tree-ter\")\n#endif\n";
+        return message(R"({}typedef _Bool bool;
 enum { false, true };
 typedef unsigned char uchar;
 typedef unsigned short ushort;
@@ -131,7 +135,8 @@ typedef struct {
 {}    Frame frames[{}];
 } Workspace;
 )",
-                       definitions_.text(), frame, shared, frame_count());
+                       is_crowded_ ? keep_order : "", definitions_.text(), frame, shared,
+                       frame_count());
     }
 
     std::string signature() override {
@@ -216,8 +221,8 @@ typedef struct {
                 streamed_.insert(each.operands[0]);
         }
         // With more, the processor's own prefetching has all the requests that it can hold.
-        // A loop that updates many places at once would run out of registers for the addresses.
-        fetches_ahead_ = read.size() <= 3 && updated_in_loops <= 8;
+        is_crowded_ = updated_in_loops > 8;
+        fetches_ahead_ = read.size() <= 3 && !is_crowded_;
     }
 
     /// A call on memory, at one index or at a vector of them.
@@ -363,6 +368,9 @@ typedef struct {
     std::vector<Id> outside_;
     /// The buffers that have a store which may stream.
     std::set<Id> streamed_;
+    /// Whether loops update so many places at once that registers are short, also for the addresses
+    /// of prefetches.
+    bool is_crowded_ = false;
     bool fetches_ahead_ = true;
     std::uint64_t stack_bytes_ = 0;
     mutable CDefinitions definitions_;
