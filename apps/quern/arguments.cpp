@@ -2,7 +2,6 @@
 
 #include <quern/error.hpp>
 #include <quern/formats/number.hpp>
-#include <quern/formats/suggestion.hpp>
 
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
@@ -170,10 +169,6 @@ std::string lower_case(std::string_view text) {
     std::string lower(text);
     for (auto& c : lower) c = std::tolower(c, std::locale::classic());
     return lower;
-}
-
-std::string suggestion(const std::string& word, const std::vector<std::string>& names) {
-    return formats::suggestion(word, names);
 }
 
 } // namespace quern::command

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <quern/formats/suggestion.hpp>
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -71,7 +73,6 @@ inline bool same_name(std::string_view a, std::string_view b) {
     return lower_case(a) == lower_case(b);
 }
 
-/// " Did you mean 'name'?" if one of the names is near the word, else nothing.
-std::string suggestion(const std::string& word, const std::vector<std::string>& names);
+using formats::suggestion;
 
 } // namespace quern::command

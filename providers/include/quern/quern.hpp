@@ -21,6 +21,7 @@
 #include <quern/fft/tones.hpp>
 #include <quern/fft/windows.hpp>
 #include <quern/invoke.hpp>
+#include <quern/lbm.hpp>
 #include <quern/nbody.hpp>
 #include <quern/nbody/close_pairs.hpp>
 #include <quern/nbody/elements.hpp>

@@ -1,4 +1,5 @@
 #include "lbm/setup/inflow.hpp"
+#include "lbm/setup/pressures.hpp"
 
 #include <quern/lbm/setup.hpp>
 #include <quern/lbm/vectors.hpp>
@@ -29,7 +30,7 @@ int rank_of(const Side& side) {
 /// that sound takes through the domain (Poinsot and Lele 1992, J. Comput. Phys. 101, 104).
 double stiffness_of(const Flow& flow, std::size_t index) {
     const double soft = 4 / static_cast<double>(flow.domain.cells[index / 2]);
-    return flow.sides[index].absorbs.value_or(false) ? std::min(soft, 2.) : 2;
+    return flow.sides[index].absorbs ? std::min(soft, 2.) : 2;
 }
 
 class Linker {
@@ -121,7 +122,8 @@ private:
         link.rule = side.kind == Side::Kind::slip ? Rule::mirror : Rule::opening;
         if (link.rule == Rule::mirror) return link;
         link.fraction = stiffness_of(flow_, index);
-        link.drive = side.pressure / setup_.pressure_unit();
+        link.drive = (side.pressure - (is_pulsing(side) ? 0 : setup_.base_pressure)) /
+                     setup_.pressure_unit();
         return link;
     }
 

@@ -1,4 +1,5 @@
 #include "lbm/setup/checks.hpp"
+#include "lbm/setup/pressures.hpp"
 #include "lbm/setup/speeds.hpp"
 #include "lbm/setup/warnings.hpp"
 
@@ -22,21 +23,21 @@ double usual_time_step(const Flow& flow, double highest_speed) {
                     highest_viscosity * dx * dx / flow.fluid.viscosity);
 }
 
-Scheme scheme_of(const Flow& flow, double dt) {
+Scheme scheme_of(const Flow& flow, double dt, double highest_speed) {
     const auto& method = flow.method;
     const double dx = flow.domain.spacing;
-    const double cell_reynolds = flow.reference.speed * dx / flow.fluid.viscosity;
+    const double cell_reynolds = highest_speed * dx / flow.fluid.viscosity;
     Scheme scheme;
     scheme.lattice =
         method.lattice.value_or(flow.domain.dimensions == 2 ? Lattice::d2q9 : Lattice::d3q19);
-    const bool suits_trt = cell_reynolds <= stable_cell_reynolds(Collision::trt, false);
+    const bool suits_trt = cell_reynolds <= stable_cell_reynolds(Collision::trt, false, 3);
     scheme.collision = method.collision.value_or(
         suits_trt || method.magic ? Collision::trt : Collision::regularised);
     scheme.storage = method.storage;
     scheme.viscosity = flow.fluid.viscosity * dt / (dx * dx);
     scheme.magic = method.magic.value_or(scheme.magic);
     const bool needs_eddies =
-        !method.collision && cell_reynolds > stable_cell_reynolds(Collision::regularised, false);
+        !method.collision && cell_reynolds > stable_cell_reynolds(Collision::regularised, false, 3);
     scheme.smagorinsky = method.smagorinsky.value_or(needs_eddies ? 0.1 : 0);
     scheme.force = scaled(flow.acceleration, dt * dt / dx);
     scheme.periodic = flow.periodic_axes();
@@ -67,7 +68,8 @@ Setup set_up(const Flow& flow) {
     setup.dt = method.mach ? *method.mach * sound_speed * setup.dx / flow.reference.speed
                            : usual_time_step(flow, highest_speed);
     setup.density = flow.fluid.density;
-    setup.scheme = scheme_of(flow, setup.dt);
+    setup.base_pressure = base_pressure_of(flow);
+    setup.scheme = scheme_of(flow, setup.dt, highest_speed);
     if (!std::isnormal(setup.dt) || !std::isnormal(setup.force_unit()) ||
         !std::isnormal(setup.scheme.viscosity))
         throw InvalidArgument("the flow's sizes are out of all proportion: cells of {} m give a "
@@ -79,7 +81,7 @@ Setup set_up(const Flow& flow) {
     setup.peak_mach = setup.mach * highest_speed / flow.reference.speed * (has_obstacle ? 1.5 : 1);
     const double ramp = method.ramp ? *method.ramp / setup.dt : usual_ramp_steps(flow);
     setup.ramp_steps = std::llround(std::min(ramp, 1e18));
-    setup.warnings = warnings_of(flow, setup);
+    setup.warnings = warnings_of(flow, setup, highest_speed);
     return setup;
 }
 
@@ -116,7 +118,8 @@ double scale_of(const Flow& flow, const Setup& setup, Index group, Index step) {
     if (!std::isfinite(factor))
         throw InvalidArgument("the modulation of the {} side is {} at the time {} s",
                               side_names[side], factor, steps * setup.dt);
-    return scale * factor;
+    const auto& driven = flow.sides[side];
+    return scale * (factor - (is_pulsing(driven) ? setup.base_pressure / driven.pressure : 0));
 }
 
 } // namespace quern::lbm

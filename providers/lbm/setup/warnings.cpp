@@ -1,24 +1,40 @@
 #include "lbm/setup/warnings.hpp"
 
+#include <quern/lbm/vectors.hpp>
+
 #include <cmath>
 
 namespace quern::lbm {
 namespace {
 
-std::optional<std::string> viscosity_warning(const Flow& flow, const Setup& setup) {
+using Warning = std::optional<std::string>;
+
+Warning viscosity_warning(const Flow& flow, const Setup& setup, double highest_speed) {
     const auto& scheme = setup.scheme;
-    const double reynolds = flow.reference.speed * setup.dx / flow.fluid.viscosity;
-    const double limit = stable_cell_reynolds(scheme.collision, scheme.smagorinsky > 0);
+    const double reynolds = highest_speed * setup.dx / flow.fluid.viscosity;
+    const double limit =
+        stable_cell_reynolds(scheme.collision, scheme.smagorinsky > 0, flow.domain.dimensions);
     if (reynolds <= limit) return {};
     const bool is_regularised = scheme.collision == Collision::regularised;
-    return message("the run is likely to go unstable: a cell's Reynolds number is {}, and {} holds "
-                   "to about {}. Take {} times as many cells on each axis, or set {}",
-                   rounded(reynolds), collision_names[static_cast<std::size_t>(scheme.collision)],
-                   limit, rounded(reynolds / limit),
+    return message("the run {} go unstable: a cell's Reynolds number is {}, and {} is safe up to "
+                   "{}. Take {} times as many cells on each axis, or set {}",
+                   reynolds > 4 * limit ? "is likely to" : "may", rounded(reynolds),
+                   collision_names[static_cast<std::size_t>(scheme.collision)], limit,
+                   rounded(reynolds / limit),
                    is_regularised ? "method.smagorinsky=0.1" : "method.collision=regularised");
 }
 
-std::optional<std::string> speed_warning(const Flow& /*flow*/, const Setup& setup) {
+Warning outlet_warning(const Flow& flow, const Setup& setup) {
+    const auto& scheme = setup.scheme;
+    if (scheme.collision != Collision::bgk || scheme.lattice != Lattice::d3q19 ||
+        scheme.viscosity > 0.005 ||
+        std::ranges::count(flow.sides, Side::Kind::outlet, &Side::kind) == 0)
+        return {};
+    return "the run is likely to go unstable: at so low a viscosity, bgk does not hold beside an "
+           "outlet. Set method.collision=regularised";
+}
+
+Warning speed_warning(const Setup& setup) {
     if (setup.peak_mach <= 0.35) return {};
     return message("the flow will reach about Mach {} on the lattice, where it is {}. Set "
                    "method.mach={} or less",
@@ -27,14 +43,28 @@ std::optional<std::string> speed_warning(const Flow& /*flow*/, const Setup& setu
                    rounded(setup.mach * 0.25 / setup.peak_mach));
 }
 
-std::optional<std::string> relaxation_warning(const Flow& /*flow*/, const Setup& setup) {
+Warning pressure_warning(const Flow& flow, const Setup& setup) {
+    double highest = 0;
+    for (const auto& side : std::span(flow.sides).first(2 * flow.domain.dimensions))
+        if (side.kind == Side::Kind::outlet && !side.modulation)
+            highest = std::max(highest, std::abs(side.pressure - setup.base_pressure));
+    const double excess = highest / setup.pressure_unit();
+    if (excess <= 0.3) return {};
+    return message("the run may go unstable: the outlets differ by {} Pa, which is much for a "
+                   "reference speed of {} m/s. Give the speed that they drive, or set "
+                   "method.mach={} or less",
+                   rounded(2 * highest), rounded(flow.reference.speed),
+                   rounded(setup.mach * std::sqrt(0.1 / excess)));
+}
+
+Warning relaxation_warning(const Setup& setup) {
     const double time = setup.relaxation_time();
     if (time <= (setup.scheme.collision == Collision::trt ? 4 : 2)) return {};
     return message("at a relaxation time of {} the result is inexact. Set method.mach={} or less",
                    rounded(time), rounded(setup.mach * 0.75 / (time - 0.5)));
 }
 
-std::optional<std::string> resolution_warning(const Flow& flow, const Setup& setup) {
+Warning resolution_warning(const Flow& flow, const Setup& setup) {
     const double cells = flow.reference.length / setup.dx;
     if (cells >= 7.5) return {};
     return message("the reference length is only {} cells long, so the result is rough. Forces "
@@ -42,18 +72,30 @@ std::optional<std::string> resolution_warning(const Flow& flow, const Setup& set
                    rounded(cells));
 }
 
-} // namespace
-
-double stable_cell_reynolds(Collision collision, bool has_eddies) {
-    if (has_eddies) return collision == Collision::regularised ? endless : 1000;
-    return collision == Collision::regularised ? 100 : 15;
+Warning storage_warning(const Flow& flow, const Setup& setup) {
+    const auto& scheme = setup.scheme;
+    if (scheme.storage != Storage::half || !scheme.has_force()) return {};
+    const double share = norm(scheme.force) * setup.speed_unit() / flow.reference.speed;
+    if (share >= 0x1p-8) return {};
+    return message("a step's acceleration is only {} of the reference speed, so 16-bit storage "
+                   "rounds much of it away, and the flow comes out wrong. Set method.storage=full",
+                   rounded(share));
 }
 
-std::vector<std::string> warnings_of(const Flow& flow, const Setup& setup) {
+} // namespace
+
+double stable_cell_reynolds(Collision collision, bool has_eddies, std::size_t dimensions) {
+    if (collision == Collision::regularised) return has_eddies ? endless : 100;
+    return (dimensions == 2 ? 10 : 5) * (has_eddies ? 2 : 1);
+}
+
+std::vector<std::string> warnings_of(const Flow& flow, const Setup& setup, double highest_speed) {
     std::vector<std::string> warnings;
-    for (const auto find :
-         {viscosity_warning, speed_warning, relaxation_warning, resolution_warning})
-        if (auto warning = find(flow, setup)) warnings.push_back(*std::move(warning));
+    for (const auto& warning :
+         {viscosity_warning(flow, setup, highest_speed), outlet_warning(flow, setup),
+          speed_warning(setup), pressure_warning(flow, setup), relaxation_warning(setup),
+          resolution_warning(flow, setup), storage_warning(flow, setup)})
+        if (warning) warnings.push_back(*warning);
     return warnings;
 }
 

@@ -4,10 +4,10 @@
 
 namespace quern::lbm {
 
-/// The speed over a cell's width, over the viscosity, up to which the method has been seen to stay
-/// stable.
-double stable_cell_reynolds(Collision collision, bool has_eddies);
+/// The highest given speed times a cell's width, over the viscosity, up to which each flow of the
+/// tables in docs/lbm-method.md is stable.
+double stable_cell_reynolds(Collision collision, bool has_eddies, std::size_t dimensions);
 
-std::vector<std::string> warnings_of(const Flow& flow, const Setup& setup);
+std::vector<std::string> warnings_of(const Flow& flow, const Setup& setup, double highest_speed);
 
 } // namespace quern::lbm

@@ -94,7 +94,8 @@ public:
     template <class T> void fill(const Region& region, T* target) const {
         const Index count = std::max<Index>(components_, 1);
         const auto [first, unit] = place_and_unit();
-        const double base = field_ == Field::density ? 1 : 0;
+        const bool is_pressure = field_ == Field::pressure || field_ == Field::mean_pressure;
+        const double base = is_pressure ? scene_.setup.base_pressure : field_ == Field::density;
         for (const auto& tile : tiles_of(region)) {
             const auto values = lattice_values(tile);
             const double* value = values.data() + first;

@@ -94,8 +94,7 @@ void Identity::add_side(const Flow& flow, std::size_t index) {
     facts_.push_back({key, message("the {} side", key), name_of(side_kind_names, side.kind)});
     if (side.kind == Side::Kind::outlet) {
         add(key + ".pressure", title("pressure"), {side.pressure});
-        facts_.push_back({key + ".absorbs", title("absorbing"),
-                          side.absorbs ? to_text(*side.absorbs) : "left out"});
+        facts_.push_back({key + ".absorbs", title("absorbing"), to_text(side.absorbs)});
     }
     if (side.kind != Side::Kind::wall && side.kind != Side::Kind::inlet) return;
     facts_.push_back({key + ".profile", title("profile"),

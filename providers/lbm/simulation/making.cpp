@@ -69,6 +69,8 @@ Course::Course(Flow flow, const SavedState* state, const SimulationOptions& opti
     : scene_(new_scene(std::move(flow), state, options, control.part(0, 0.2))),
       identity_(scene_.flow, scene_.setup), block_(new_block(state, control.part(0.2, 0.4))),
       lookout_(scene_, is_driven_) {
+    // The links' tensors would lie in the pool as the populations fill their memory.
+    scene_.host().trim_pool();
     for (std::size_t body = 0; body < scene_.flow.bodies.size(); ++body)
         identity_.add(message("area.{}", body),
                       message("the reference area of '{}'", scene_.flow.bodies[body].name),

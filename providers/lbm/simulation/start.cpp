@@ -123,6 +123,7 @@ private:
         const auto& domain = scene_.domain();
         const double per_speed = 1 / scene_.setup.speed_unit();
         const double per_pressure = 1 / scene_.setup.pressure_unit();
+        const double base = scene_.setup.base_pressure;
         const double in_depth = domain.dimensions == 3 ? per_speed : 0;
         bool is_all_sound = true;
         for (const auto& [region, shift] :
@@ -133,7 +134,8 @@ private:
                 if (*owner != 0) continue;
                 const auto position = domain.centre({x, region.begin[1], region.begin[2]});
                 const auto [u, v, w] = start.velocity ? start.velocity(position) : Vector{};
-                const double excess = start.pressure ? start.pressure(position) * per_pressure : 0;
+                const double excess =
+                    start.pressure ? (start.pressure(position) - base) * per_pressure : 0;
                 *given = {{u * per_speed, v * per_speed, w * in_depth}, excess, true};
                 is_all_sound = is_all_sound && is_sound(*given);
             }
@@ -152,11 +154,12 @@ private:
             throw InvalidArgument("the {} at the start is not finite at {}",
                                   std::isfinite(speed) ? "pressure" : "velocity", place);
         if (std::abs(given.excess) >= 1)
-            throw InvalidArgument("the pressure at the start is {} Pa at {}, but the lattice holds "
-                                  "less than {} Pa: give it relative to the surroundings, or lower "
-                                  "method.mach",
-                                  rounded(given.excess * setup.pressure_unit()), place,
-                                  rounded(setup.pressure_unit()));
+            throw InvalidArgument(
+                "the pressure at the start is {} Pa at {}, but the lattice holds "
+                "less than {} Pa from {} Pa: give it as the outlets' is given, or "
+                "lower method.mach",
+                rounded(setup.base_pressure + given.excess * setup.pressure_unit()), place,
+                rounded(setup.pressure_unit()), setup.base_pressure);
         throw InvalidArgument("the start is too fast at {}: {} m/s, where the lattice's speed of "
                               "sound is {} m/s. Lower method.mach",
                               place, rounded(speed * setup.speed_unit()),

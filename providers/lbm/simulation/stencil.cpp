@@ -173,7 +173,7 @@ Reading Stencil::reading(const Setup& setup, std::span<const Tensor>& reads) con
             sums[k % moments] += part.weights[k / moments] * values[k];
     }
     return {scaled({sums[1], sums[2], sums[3]}, setup.speed_unit()),
-            sums[0] * setup.pressure_unit()};
+            setup.base_pressure + sums[0] * setup.pressure_unit()};
 }
 
 } // namespace quern::lbm::simulation

@@ -1,4 +1,4 @@
-// Files of arrays, matrices, tables, images, audio, series and bodies, and checkpoints. Link
+// Files of arrays, matrices, tables, images, audio, series, bodies and flows, and checkpoints. Link
 // quern::formats. A faulty file is a FileError.
 #pragma once
 
@@ -6,6 +6,9 @@
 #include <quern/formats/audio.hpp>
 #include <quern/formats/bodies.hpp>
 #include <quern/formats/checkpoint.hpp>
+#include <quern/formats/flow_case.hpp>
+#include <quern/formats/flow_fields.hpp>
+#include <quern/formats/geometry.hpp>
 #include <quern/formats/image.hpp>
 #include <quern/formats/npy.hpp>
 #include <quern/formats/npz.hpp>

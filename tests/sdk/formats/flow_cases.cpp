@@ -52,7 +52,7 @@ TEST_CASE("every key of a case file reaches its member") {
         fluid = {density = "2 g/cm³", dynamic_viscosity = "4 mPa·s", acceleration = [1, 2, 3]}
         reference = {speed = "36 km/h", length = "2 in", drag_direction = [3, 4, 0],
                      lift_direction = [0, 0, 2]}
-        sides.left = {type = "outlet", pressure = "2 kPa", absorbs = false, modulation = "2*t"}
+        sides.left = {type = "outlet", pressure = "2 kPa", absorbs = true, modulation = "2*t"}
         sides.right = {type = "inlet", profile = "developed"}
         body.rod = {shape = "cylinder", radius = 0.1, length = 0.4, axis = "y", scale = 2,
                     rotation = [1, 2, "3°"], position = [0, 0.5], reference_area = "20 cm^2",
@@ -74,7 +74,7 @@ TEST_CASE("every key of a case file reaches its member") {
         is_near(flow.acceleration, {1, 2, 3}) && flow.reference.length == Approx(0.0508),
         is_near(flow.reference.drag_direction, {0.6, 0.8, 0}),
         is_near(flow.reference.lift_direction, {0, 0, 1}) && flow.periodic_axes() == 6,
-        flow.sides[0].pressure == 2000 && flow.sides[0].absorbs == false,
+        flow.sides[0].pressure == 2000 && flow.sides[0].absorbs,
         flow.sides[0].modulation(4) == 8 && flow.sides[1].profile == lbm::Profile::developed,
         is_near(flow.sides[1].velocity, {-10, 0, 0}),
         form.diameter == 0.2 && form.length == 0.4 && form.axis == 1 && rod.scale == 2,

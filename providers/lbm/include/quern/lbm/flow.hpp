@@ -31,9 +31,8 @@ struct Side {
     VectorField velocity_at{};
     /// Of an outlet, in Pa. Fluid may enter there too.
     double pressure = 0;
-    /// Whether an outlet lets sound leave. Its pressure then holds only roughly. Left out, it does
-    /// where an inlet drives the flow and it is the only outlet.
-    std::optional<bool> absorbs{};
+    /// Whether an outlet lets sound leave. Its pressure then holds only roughly.
+    bool absorbs = false;
     /// Multiplies the velocity, or the pressure, at a time.
     std::function<double(double time)> modulation{};
 };

@@ -16,6 +16,9 @@ struct Setup {
     double dx = 1;
     double dt = 1;
     double density = 1;
+    /// The Pa that the lattice's density of 1 stands for: the mean of the outlets that are not
+    /// modulated. Loads are counted from it.
+    double base_pressure = 0;
     /// Of the reference speed, and of the highest that is expected.
     double mach = 0;
     double peak_mach = 0;

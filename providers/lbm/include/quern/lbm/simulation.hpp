@@ -104,8 +104,8 @@ public:
 
     /// [z x] y x x [x component], on the simulation's device, at the cells' centres, and 0 in
     /// solids
-    /// (`density` is 1). Vectors have a component for each dimension, but vorticity in two has
-    /// none. Memory is taken only for the region.
+    /// (`density` is 1, and a pressure is its base). Vectors have a component for each dimension,
+    /// but vorticity in two has none. Memory is taken only for the region.
     Tensor field(Field field, const std::optional<Region>& region = {}) const;
     /// Whether `field` can give it yet.
     bool has(Field field) const;
