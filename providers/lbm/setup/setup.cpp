@@ -30,14 +30,15 @@ Scheme scheme_of(const Flow& flow, double dt, double highest_speed) {
     Scheme scheme;
     scheme.lattice =
         method.lattice.value_or(flow.domain.dimensions == 2 ? Lattice::d2q9 : Lattice::d3q19);
-    const bool suits_trt = cell_reynolds <= stable_cell_reynolds(Collision::trt, false, 3);
-    scheme.collision = method.collision.value_or(
-        suits_trt || method.magic ? Collision::trt : Collision::regularised);
     scheme.storage = method.storage;
     scheme.viscosity = flow.fluid.viscosity * dt / (dx * dx);
-    scheme.magic = method.magic.value_or(scheme.magic);
+    // 3/16 places walls exactly, but at a low viscosity it leaves the odd moments hardly damped.
+    scheme.magic = method.magic.value_or(std::min(3. / 16, 3 * scheme.viscosity));
+    const auto holds = [&] { return cell_reynolds <= stable_cell_reynolds(scheme); };
+    scheme.collision = method.collision.value_or(Collision::trt);
+    if (!method.collision && !method.magic && !holds()) scheme.collision = Collision::regularised;
     const bool needs_eddies =
-        !method.collision && cell_reynolds > stable_cell_reynolds(Collision::regularised, false, 3);
+        !method.collision && scheme.collision == Collision::regularised && !holds();
     scheme.smagorinsky = method.smagorinsky.value_or(needs_eddies ? 0.1 : 0);
     scheme.force = scaled(flow.acceleration, dt * dt / dx);
     scheme.periodic = flow.periodic_axes();

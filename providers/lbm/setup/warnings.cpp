@@ -12,8 +12,7 @@ using Warning = std::optional<std::string>;
 Warning viscosity_warning(const Flow& flow, const Setup& setup, double highest_speed) {
     const auto& scheme = setup.scheme;
     const double reynolds = highest_speed * setup.dx / flow.fluid.viscosity;
-    const double limit =
-        stable_cell_reynolds(scheme.collision, scheme.smagorinsky > 0, flow.domain.dimensions);
+    const double limit = stable_cell_reynolds(scheme);
     if (reynolds <= limit) return {};
     const bool is_regularised = scheme.collision == Collision::regularised;
     return message("the run {} go unstable: a cell's Reynolds number is {}, and {} is safe up to "
@@ -84,9 +83,12 @@ Warning storage_warning(const Flow& flow, const Setup& setup) {
 
 } // namespace
 
-double stable_cell_reynolds(Collision collision, bool has_eddies, std::size_t dimensions) {
-    if (collision == Collision::regularised) return has_eddies ? endless : 100;
-    return (dimensions == 2 ? 10 : 5) * (has_eddies ? 2 : 1);
+double stable_cell_reynolds(const Scheme& scheme) {
+    const bool has_eddies = scheme.smagorinsky > 0;
+    if (scheme.collision == Collision::regularised) return has_eddies ? endless : 100;
+    const bool is_damped =
+        scheme.collision == Collision::trt && scheme.magic <= 3 * scheme.viscosity;
+    return (scheme.lattice == Lattice::d2q9 || is_damped ? 10 : 5) * (has_eddies ? 2 : 1);
 }
 
 std::vector<std::string> warnings_of(const Flow& flow, const Setup& setup, double highest_speed) {
