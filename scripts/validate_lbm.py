@@ -81,7 +81,7 @@ def order(what: str, sizes: list[int], errors: list[float]) -> Finding:
 
 def convergence(bench: Bench) -> Iterator[Finding]:
     """The Mach number falls with the cell, so that the relaxation time stays."""
-    sizes = [16, 32] if bench.is_quick else [16, 32, 64, 128]
+    sizes = [32, 64] if bench.is_quick else [32, 64, 128]
 
     def channel(size: int, collision: str) -> float:
         method = f"--set method.collision={collision} --set method.mach={1.6 / size}"
@@ -148,7 +148,6 @@ def steady_cylinder(bench: Bench) -> Iterator[Finding]:
 
 
 def shedding_cylinder(bench: Bench) -> Iterator[Finding]:
-    """The quick run has half the cells on each axis, so four times the error."""
     refined = schaefer_turek(bench)
     report = bench.run("cylinder --reynolds 100" + (" --size 440x82" if bench.is_quick else ""))
     for what, key, name in [
@@ -156,28 +155,26 @@ def shedding_cylinder(bench: Bench) -> Iterator[Finding]:
         ("highest lift", "lift_coefficient", "cl_max"),
         ("Strouhal number", "strouhal", "strouhal"),
     ]:
-        bound = 0.08 if bench.is_quick else 0.02
-        yield Finding(f"2D-2 {what}", report[key], refined[f"2D-2 {name}"], bound)
+        yield Finding(f"2D-2 {what}", report[key], refined[f"2D-2 {name}"], 0.02)
 
 
 def sphere(bench: Bench) -> Iterator[Finding]:
-    """Blockage is taken out by a second run in a wider stream, and extrapolation in 1/width²."""
-    reynolds = 100
+    """Blockage is taken out by a run in a narrower stream, and extrapolation in 1/width²."""
+    reynolds, cells, widths = (40, 8, [4, 6]) if bench.is_quick else (100, 16, [5, 7])
     expected = 24 / reynolds * (1 + 0.1935 * reynolds**0.6305)
-    report = bench.run("sphere")
-    narrow = report["drag_coefficient"]
-    yield Finding("Sphere, Re 100: drag, as it is", narrow, expected, 0.05)
-    length, width, _ = report["size"]
-    wider = width * 3 // 2
-    size = [length * report["dx"], wider * report["dx"], wider * report["dx"]]
-    wide = bench.run(
-        f"sphere --size {length}x{wider}x{wider} --set",
-        f"domain.size={size}",
-        "--set",
-        f"body.sphere.diameter={report['reference_length']}",
-    )["drag_coefficient"]
-    unblocked = (wide * wider**2 - narrow * width**2) / (wider**2 - width**2)
-    yield Finding("Sphere, Re 100: drag, after blockage", unblocked, expected, 0.05)
+    drags = [
+        bench.run(
+            f"sphere --reynolds {reynolds} --size {12 * cells}x{width * cells}x{width * cells}",
+            f"--set=domain.size=[12, {width}, {width}]",
+            "--set=body.sphere.diameter=1",
+            *(["--time=12"] if bench.is_quick else []),
+        )["drag_coefficient"]
+        for width in widths
+    ]
+    unblocked = float(np.polyfit(1 / np.square(widths), drags, 1)[1])
+    if not bench.is_quick:
+        yield Finding(f"Sphere, Re {reynolds}: drag, as it is", drags[-1], expected, 0.05)
+    yield Finding(f"Sphere, Re {reynolds}: drag, after blockage", unblocked, expected, 0.05)
 
 
 MESH_VOLUMES = {

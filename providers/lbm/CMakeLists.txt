@@ -30,6 +30,7 @@ target_compile_options(quern_lbm_voxels PRIVATE -ffp-contract=off -fno-math-errn
 set_target_properties(quern_lbm_voxels PROPERTIES UNITY_BUILD_BATCH_SIZE 24)
 quern_domain_part(lbm_setup -O2
   setup/checks.cpp
+  setup/drainage.cpp
   setup/inflow.cpp
   setup/links.cpp
   setup/setup.cpp

@@ -69,8 +69,8 @@ void Folder::add_frame() {
 
 std::string Folder::finish(const Control& control) {
     flush();
-    std::vector<std::string> names{"fields.vti"};
-    formats::write_vti(path_ / names.front(), simulation_, chosen_fields(), control.part(0, 0.6));
+    names_ = {"fields.vti"};
+    formats::write_vti(path_ / names_.front(), simulation_, chosen_fields(), control.part(0, 0.6));
     const Control unwatched{control.stop};
     for (const auto field : {Field::velocity, Field::density, Field::pressure, Field::solid,
                              Field::mean_velocity, Field::mean_pressure, Field::rms_velocity}) {
@@ -78,20 +78,34 @@ std::string Folder::finish(const Control& control) {
             continue;
         const bool is_speed = field == Field::velocity || field == Field::mean_velocity ||
                               field == Field::rms_velocity;
-        names.push_back(message("{}.npy", lbm::field_names[static_cast<std::size_t>(field)]));
-        formats::write_field_npy(path_ / names.back(), simulation_, field,
+        names_.push_back(message("{}.npy", lbm::field_names[static_cast<std::size_t>(field)]));
+        formats::write_field_npy(path_ / names_.back(), simulation_, field,
                                  is_speed ? job_.flow().reference.speed : 1, unwatched);
     }
     for (const auto& [field, name] : pictured) {
         if (!simulation_.has(field)) continue;
         control.report(0.9);
-        names.push_back(message("{}.png", name));
-        draw_field(path_ / names.back(), simulation_, field, job_.described.output.slice);
+        names_.push_back(message("{}.png", name));
+        draw_field(path_ / names_.back(), simulation_, field, job_.described.output.slice);
     }
-    if (series_) names.emplace_back("the series fields.pvd");
-    if (!job_.flow().bodies.empty()) names.emplace_back("forces_*.csv");
-    if (!job_.flow().watch.probes.empty()) names.emplace_back("probes.csv");
-    return message("wrote to {}: {}\n", path_.string(), join(names));
+    if (series_) names_.emplace_back("fields.pvd");
+    for (const auto& log : log_.paths()) names_.push_back(log.filename().string());
+    return message("wrote to {}: {}\n", path_.string(), join(names_));
+}
+
+std::vector<std::string> Folder::left_by_others() const {
+    std::vector<std::string> others;
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(path_, error)) {
+        const auto name = entry.path().filename().string();
+        const bool is_result = name == "solid.npy" || name == "probes.csv" ||
+                               name == "fields.pvd" || name == "rms_velocity.npy" ||
+                               name.starts_with("mean_") ||
+                               (name.starts_with("forces_") && name.ends_with(".csv"));
+        if (is_result && std::ranges::count(names_, name) == 0) others.push_back(name);
+    }
+    std::ranges::sort(others);
+    return others;
 }
 
 } // namespace quern::command::flows

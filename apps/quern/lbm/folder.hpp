@@ -26,6 +26,8 @@ public:
     void flush() { log_.flush(); }
     /// Writes the last fields and pictures, and says what the folder holds.
     std::string finish(const Control& control);
+    /// After `finish`: the results in the folder that are not this run's.
+    std::vector<std::string> left_by_others() const;
 
 private:
     std::vector<lbm::Field> chosen_fields() const;
@@ -36,6 +38,7 @@ private:
     formats::FlowLog log_;
     std::optional<Index> frame_steps_;
     std::optional<formats::FlowSeries> series_;
+    std::vector<std::string> names_;
 };
 
 } // namespace quern::command::flows

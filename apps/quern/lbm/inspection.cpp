@@ -94,8 +94,12 @@ Result dry_run(Session& session, const Job& job) {
     const lbm::Voxels voxels(flow.domain, flow.bodies, flow.periodic_axes(), control);
     const auto reports = inspect_bodies(session, flow, voxels, warnings);
     draw_voxels(picture, flow, voxels, reports);
-    // An inlet that no duct reaches shows only here. The picture is there to explain it.
-    lbm::links_of(flow, job.setup, voxels, control);
+    try {
+        // An inlet that no duct reaches shows only here.
+        lbm::links_of(flow, job.setup, voxels, control);
+    } catch (const InvalidArgument& error) {
+        throw InvalidArgument("{}. {} shows the cells", error.what(), picture.string());
+    }
     result.json.update(Json{{"device", job.device.id()},
                             {"precision", to_string(job.dtype)},
                             {"fluid_cells", std::ranges::count(voxels.owners(), 0)},

@@ -48,6 +48,8 @@ Job::Job(Session& session)
       dtype(session.precision().value_or(f32)), device(session.runtime().host()) {
     if (dtype == f64 && setup.scheme.storage == lbm::Storage::half)
         throw InvalidArgument("16-bit storage computes in f32: leave out --precision f64");
+    if (described.output.has_frame_pictures && !described.output.every)
+        session.console().note("output.pictures is for the frames of a series: set output.every");
     session.main_operation(block_operation);
     constexpr double flops_in_a_cell = 200;
     const double updates = static_cast<double>(cells()) * static_cast<double>(duration.expected);

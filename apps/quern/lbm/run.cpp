@@ -6,6 +6,7 @@
 #include "lbm/forecast.hpp"
 #include "lbm/inspection.hpp"
 #include "lbm/summary.hpp"
+#include "text_table.hpp"
 
 namespace quern::command::flows {
 namespace {
@@ -53,6 +54,11 @@ private:
                                   "first run, but {} is at step {} already",
                                   job_.duration.most, checkpoints_.source(), simulation.steps());
         return simulation;
+    }
+
+    void warn(const std::string& warning) {
+        warnings_.push_back(printable(warning));
+        session_.console().warning(warning);
     }
 
     static SavedState save(const lbm::Simulation& simulation, Folder* folder) {
@@ -112,8 +118,15 @@ private:
         drive(simulation, folder, checkpoints_.interval());
         if (checkpoints_.is_wanted_at_end()) checkpoints_.write(save(simulation, folder));
         auto result = summary(session_, job_, simulation, best_.value_or(timing_));
+        if (job_.flow().watch.average_from && !simulation.has(lbm::Field::mean_velocity))
+            warn("the run has ended before output.average_from, so there are no averages");
+        if (folder) {
+            result.text += folder->finish(session_.control("writing"));
+            if (const auto others = folder->left_by_others(); !others.empty())
+                warn(message("{} also holds {} from another run", output_.value_or(""),
+                             join(others)));
+        }
         result.json["warnings"] = warnings_;
-        if (folder) result.text += folder->finish(session_.control("writing"));
         if (checkpoints_.is_wanted_at_end())
             result.text += message("wrote {}\n", checkpoints_.path());
         if (!job_.duration.is_exact && simulation.regime() == lbm::Regime::developing)

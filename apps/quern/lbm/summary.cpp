@@ -60,6 +60,8 @@ Json report_body(const lbm::Simulation& simulation, std::size_t index, const lbm
               {"force", force},
               {"torque", is_flat ? Json(load.torque[2]) : Json(load.torque)}};
     if (body.is_duct && !body.reference_area) return json;
+    rows.push_back(
+        {name + ": reference area", fmt::format("{:.4g} {}", area, is_flat ? "m²/m" : "m²")});
     rows.push_back({name + ": drag coefficient", swing_text(figure, drag, load.drag_coefficient)});
     rows.push_back({name + ": lift coefficient", swing_text(figure, lift, load.lift_coefficient)});
     if (strouhal) rows.push_back({name + ": Strouhal number", fmt::format("{:.4g}", *strouhal)});
@@ -81,6 +83,30 @@ Json report_probe(const lbm::Simulation& simulation, const lbm::Probe& probe, Te
     return {{"name", name}, {"velocity", velocity}, {"pressure", reading.pressure}};
 }
 
+/// Into the domain, through the layer of cells beside each inlet and outlet.
+Json report_flow_rates(const lbm::Simulation& simulation, TextRows& rows) {
+    const auto& domain = simulation.flow().domain;
+    const double area = std::pow(domain.spacing, static_cast<double>(domain.dimensions - 1));
+    auto rates = Json::object();
+    for (std::size_t side = 0; side < 2 * domain.dimensions; ++side) {
+        const auto kind = simulation.flow().sides[side].kind;
+        if (kind != lbm::Side::Kind::inlet && kind != lbm::Side::Kind::outlet) continue;
+        const auto axis = side / 2;
+        auto layer = domain.whole();
+        layer.begin[axis] = side % 2 == 0 ? 0 : layer.end[axis] - 1;
+        layer.end[axis] = layer.begin[axis] + 1;
+        const auto velocities = simulation.field(lbm::Field::velocity, layer).to_vector<double>();
+        double rate = 0;
+        for (auto k = axis; k < velocities.size(); k += domain.dimensions)
+            rate += velocities[k] * (side % 2 == 0 ? area : -area);
+        rates[lbm::side_names[side]] = rate;
+        rows.push_back(
+            {message("{} through the {} side", rate < 0 ? "out" : "in", lbm::side_names[side]),
+             fmt::format("{:.4g} {}/s", std::abs(rate), domain.dimensions == 2 ? "m²" : "m³")});
+    }
+    return rates;
+}
+
 } // namespace
 
 Result summary(Session& session, const Job& job, const lbm::Simulation& simulation,
@@ -100,6 +126,7 @@ Result summary(Session& session, const Job& job, const lbm::Simulation& simulati
     TextRows rows{{"steps", fmt::format("{}, to {:.5g} s", simulation.steps(), simulation.time())},
                   {"flow", std::string(regime)},
                   {"speed", fmt::format("{:.0f} million cell updates a second", mlups)}};
+    result.json["flow_rates"] = report_flow_rates(simulation, rows);
     auto bodies = Json::array();
     const auto loads = simulation.loads();
     for (std::size_t index = 0; index < flow.bodies.size(); ++index) {

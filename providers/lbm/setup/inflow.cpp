@@ -53,25 +53,24 @@ std::vector<Cell> steps_across(std::size_t axis, std::size_t dimensions) {
 
 } // namespace
 
-Inflow::Inflow(const Flow& flow, const Voxels& voxels, std::size_t side, const Control& control)
+Inflow::Inflow(const Flow& flow, const Voxels& voxels, const Drainage& drainage, std::size_t side,
+               const Control& control)
     : flow_(flow), surroundings_(flow, voxels), axis_(side / 2),
       profile_(flow.sides[side].profile) {
-    auto layer = flow.domain.whole();
-    layer.begin[axis_] = side % 2 == 0 ? 0 : layer.end[axis_] - 1;
-    layer.end[axis_] = layer.begin[axis_] + 1;
-    std::vector<Cell> open;
-    for (Index z = layer.begin[2]; z < layer.end[2]; ++z)
-        for (Index y = layer.begin[1]; y < layer.end[1]; ++y)
-            for (Index x = layer.begin[0]; x < layer.end[0]; ++x)
-                if (surroundings_.is_fluid({x, y, z})) open.push_back({x, y, z});
+    auto open = surroundings_.fluid_on(side);
     if (open.empty())
         throw InvalidArgument("the inlet on the {} side is all solid: a duct must reach that side",
                               side_names[side]);
+    std::erase_if(open, [&](const Cell& cell) { return !drainage.has_way_out(cell); });
+    if (open.empty())
+        throw InvalidArgument("no way leads from the inlet on the {} side to an outlet: the bodies "
+                              "close it, or leave gaps of less than a cell",
+                              side_names[side]);
+    const Index places = flow.domain.whole().size() / flow.domain.cells[axis_];
     // In a round pipe, that is the parabola.
-    if (profile_ == Profile::parabolic && std::ssize(open) < layer.size())
-        profile_ = Profile::developed;
+    if (profile_ == Profile::parabolic && std::ssize(open) < places) profile_ = Profile::developed;
     if (profile_ != Profile::developed) return;
-    speeds_.resize(static_cast<std::size_t>(layer.size()));
+    speeds_.resize(static_cast<std::size_t>(places));
     develop(voxels, open, control);
 }
 

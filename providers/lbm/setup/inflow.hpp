@@ -1,13 +1,14 @@
 #pragma once
 
-#include "lbm/setup/surroundings.hpp"
+#include "lbm/setup/drainage.hpp"
 
 namespace quern::lbm {
 
 /// An inlet's profile: its speed over its mean speed.
 class Inflow {
 public:
-    Inflow(const Flow& flow, const Voxels& voxels, std::size_t side, const Control& control);
+    Inflow(const Flow& flow, const Voxels& voxels, const Drainage& drainage, std::size_t side,
+           const Control& control);
 
     /// Where a step from a fluid cell crosses the side.
     double at(const Cell& cell, const Cell& step) const;

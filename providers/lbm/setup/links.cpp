@@ -37,10 +37,10 @@ class Linker {
 public:
     Linker(const Flow& flow, const Setup& setup, const Voxels& voxels, const Control& control)
         : flow_(flow), setup_(setup), voxels_(voxels), set_(setup.scheme.lattice),
-          surroundings_(flow, voxels) {
+          surroundings_(flow, voxels), drainage_(flow, voxels) {
         for (std::size_t side = 0; side < 2 * set_.dimensions(); ++side)
             if (flow.sides[side].kind == Side::Kind::inlet)
-                inflows_[side].emplace(flow, voxels, side, control);
+                inflows_[side].emplace(flow, voxels, drainage_, side, control);
     }
 
     void add_links(const Cell& cell, std::vector<Link>& links) const {
@@ -98,6 +98,7 @@ private:
     Vector velocity_of(std::size_t index, const Cell& cell, const Cell& step) const {
         const auto& side = flow_.sides[index];
         const auto& inflow = inflows_[index];
+        if (inflow && !drainage_.has_way_out(cell)) return {};
         if (!side.velocity_at) return scaled(side.velocity, inflow ? inflow->at(cell, step) : 1);
         const auto point = point_on(cell, step, 0.5);
         auto velocity = side.velocity_at(point);
@@ -132,6 +133,7 @@ private:
     const Voxels& voxels_;
     VelocitySet set_;
     Surroundings surroundings_;
+    Drainage drainage_;
     std::array<std::optional<Inflow>, side_count> inflows_;
 };
 

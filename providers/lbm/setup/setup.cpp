@@ -14,9 +14,11 @@ namespace {
 constexpr double sound_speed = std::numbers::inv_sqrt3;
 
 /// The error of compressibility goes with the square of the Mach number, and the time with its
-/// inverse. A slow flow is bound by the relaxation time instead.
+/// inverse. Between open sides, sound adds to it. A slow flow is bound by the relaxation time.
 double usual_time_step(const Flow& flow, double highest_speed) {
-    constexpr double highest_mach = 0.15;
+    const bool is_open = std::ranges::count(std::span(flow.sides).first(2 * flow.domain.dimensions),
+                                            Side::Kind::outlet, &Side::kind) > 0;
+    const double highest_mach = is_open ? 0.1 : 0.15;
     constexpr double highest_viscosity = 0.25;
     const double dx = flow.domain.spacing;
     return std::min(highest_mach * sound_speed * dx / highest_speed,
@@ -46,8 +48,8 @@ Scheme scheme_of(const Flow& flow, double dt, double highest_speed) {
     return scheme;
 }
 
-/// Fluid at rest that is pushed at once rings with sound. So it is started over the period of the
-/// lowest note between an inlet and an outlet.
+/// Fluid at rest that is pushed at once rings with sound. The ramp's push is a Hann window,
+/// and one of two periods of the lowest note between an inlet and an outlet excites no note at all.
 double usual_ramp_steps(const Flow& flow) {
     if (flow.start.velocity) return 0;
     Index length = 0;
@@ -55,7 +57,7 @@ double usual_ramp_steps(const Flow& flow) {
         if (const auto kind = flow.sides[index].kind;
             kind == Side::Kind::inlet || kind == Side::Kind::outlet)
             length = std::max(length, flow.domain.cells[index / 2]);
-    return 4 * static_cast<double>(length) / sound_speed;
+    return 8 * static_cast<double>(length) / sound_speed;
 }
 
 } // namespace

@@ -24,6 +24,19 @@ public:
 
     bool is_fluid(const Cell& cell) const { return owner(cell) == 0; }
 
+    std::vector<Cell> fluid_on(std::size_t side) const {
+        auto layer = domain_.whole();
+        const auto axis = side / 2;
+        layer.begin[axis] = side % 2 == 0 ? 0 : layer.end[axis] - 1;
+        layer.end[axis] = layer.begin[axis] + 1;
+        std::vector<Cell> cells;
+        for (Index z = layer.begin[2]; z < layer.end[2]; ++z)
+            for (Index y = layer.begin[1]; y < layer.end[1]; ++y)
+                for (Index x = layer.begin[0]; x < layer.end[0]; ++x)
+                    if (is_fluid({x, y, z})) cells.push_back({x, y, z});
+        return cells;
+    }
+
     Neighbour of(const Cell& cell, const Cell& step) const {
         Neighbour found{cell, step};
         for (std::size_t axis = 0; axis < 3; ++axis) {

@@ -33,6 +33,36 @@ Warning outlet_warning(const Flow& flow, const Setup& setup) {
            "outlet. Set method.collision=regularised";
 }
 
+Warning opening_warning(const Flow& flow, const Setup& setup) {
+    if (flow.reference.speed * setup.dx / flow.fluid.viscosity <= 10) return {};
+    double inflow = 0;
+    for (std::size_t index = 0; index < 2 * flow.domain.dimensions; ++index) {
+        const auto& side = flow.sides[index];
+        if (side.kind == Side::Kind::outlet && side.absorbs)
+            return message("at so low a viscosity, the outlet on the {} side may feed sound across "
+                           "the stream instead of absorbing it: leave out `absorbs`",
+                           side_names[index]);
+        if (side.kind == Side::Kind::inlet)
+            inflow += side.velocity[index / 2] * (index % 2 == 0 ? 1 : -1);
+    }
+    if (inflow >= 0) return {};
+    return "the run may go unstable: the inlets draw fluid out, so that it enters by an outlet. "
+           "Let it enter by an inlet";
+}
+
+Warning gravity_warning(const Flow& flow, const Setup& setup) {
+    for (std::size_t axis = 0; axis < flow.domain.dimensions; ++axis) {
+        const double excess =
+            3 * std::abs(setup.scheme.force[axis]) * static_cast<double>(flow.domain.cells[axis]);
+        if (setup.scheme.is_periodic(axis) || excess <= 0.5) continue;
+        return message("the run is likely to go unstable: the acceleration builds up {} Pa across "
+                       "the domain, which is much for a speed of {} m/s. In a fluid of one density "
+                       "gravity moves nothing, so leave it out",
+                       rounded(excess * setup.pressure_unit()), rounded(flow.reference.speed));
+    }
+    return {};
+}
+
 Warning speed_warning(const Setup& setup) {
     if (setup.peak_mach <= 0.35) return {};
     return message("the flow will reach about Mach {} on the lattice, where it is {}. Set "
@@ -95,8 +125,9 @@ std::vector<std::string> warnings_of(const Flow& flow, const Setup& setup, doubl
     std::vector<std::string> warnings;
     for (const auto& warning :
          {viscosity_warning(flow, setup, highest_speed), outlet_warning(flow, setup),
-          speed_warning(setup), pressure_warning(flow, setup), relaxation_warning(setup),
-          resolution_warning(flow, setup), storage_warning(flow, setup)})
+          opening_warning(flow, setup), gravity_warning(flow, setup), speed_warning(setup),
+          pressure_warning(flow, setup), relaxation_warning(setup), resolution_warning(flow, setup),
+          storage_warning(flow, setup)})
         if (warning) warnings.push_back(*warning);
     return warnings;
 }

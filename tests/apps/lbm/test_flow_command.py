@@ -29,7 +29,7 @@ def test_each_built_in_case_takes_a_size_and_writes_the_contracts_files(quern, c
     assert (velocity.shape, velocity.dtype) == ((*size[::-1], len(size)), np.float32)
     assert 0 < np.abs(velocity).max() < 2
     assert density.shape == size[::-1]
-    assert_allclose(density, 1, atol=0.1)
+    assert_allclose(density.mean(), 1, atol=0.01)
     assert Path("out/fields.vti").read_bytes().count(b"<ImageData") == 1
     assert len(Image.open("out/speed.png").getcolors(1 << 20)) > 50
 
@@ -69,6 +69,9 @@ def test_water_in_a_round_pipe_loses_the_pressure_that_poiseuille_gives(quern):
     assert (report["regime"], "drag_coefficient" in report) == ("steady", False)
     assert early["pressure"] - 1e5 == pytest.approx(2e-3 * gradient, rel=0.03)
     assert late["pressure"] - 1e5 == pytest.approx(1e-3 * gradient, rel=0.03)
+    assert report["reference_length"] == pytest.approx(2e-3)
+    rate = 5e-3 * np.pi * 1e-6
+    assert report["flow_rates"] == pytest.approx({"left": rate, "right": -rate}, rel=0.01)
     assert late["velocity"][0] == pytest.approx(0.01, rel=0.02)
     assert report["bodies"][0]["force"][0] == pytest.approx(
         3e-3 * gradient * np.pi * 1e-6, rel=0.03
@@ -86,6 +89,63 @@ def test_a_picture_of_a_disc_has_the_drag_of_the_disc(quern):
     )
     drawn = quern.json(job.replace("cylinder", "disc.toml"))["drag_coefficient"]
     assert drawn == pytest.approx(exact, rel=0.01)
+
+
+def test_an_inlet_feeds_only_what_has_a_way_out(quern):
+    is_open = np.zeros((16, 32), bool)
+    is_open[1:5, :6] = True  # A pocket.
+    is_open[10:14, :28] = is_open[6:14, 24:28] = is_open[6:9, 10:28] = True
+    Image.fromarray(is_open).save("shut.png")
+    is_open[6:9, 28:] = True
+    Image.fromarray(is_open).save("rock.png")
+    is_open[:, 8] = False
+    Image.fromarray(is_open).save("cut.png")
+    Path("case.toml").write_text("""
+        domain = { size = [2, 1], cells = [64, 32] }
+        fluid.viscosity = 0.1
+        reference.length = 0.25
+        sides.left = { type = "inlet", velocity = 1, profile = "developed" }
+        sides.right = "outlet"
+        body.rock.file = "rock.png"
+    """)
+    report = quern.json("lbm case.toml -o out")
+    assert report["flow_rates"] == pytest.approx({"left": 0.25, "right": -0.25}, rel=0.01)
+    assert not np.load("out/velocity.npy")[22:30, :12].any()
+    assert "no way leads" in quern.error("lbm case.toml --set body.rock.file=cut.png")
+    said = quern.error("lbm case.toml --set body.rock.file=shut.png --dry-run")
+    assert "outlet on the right side is all solid" in said
+    assert "voxels.png" in said and Path("voxels.png").exists()
+
+
+def test_an_aerofoils_coefficients_go_by_its_chord(quern):
+    Path("wing.dat").write_text("1 0\n0.7 0.05\n0.3 0.1\n0 0\n0.3 -0.1\n0.7 -0.05\n1 0\n")
+    wing = "--set body.wing={file='wing.dat',chord=0.5,angle_of_attack=20} --dry-run"
+    for size, area in [("32x32", 0.5), ("32x32x8", 0.125)]:
+        (body,) = quern.json(f"lbm channel --size {size} {wing}")["bodies"]
+        assert body["reference_area"] == pytest.approx(area)
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("cavity --set fluid.acceleration=[0,-100]", "gravity moves nothing"),
+        ("cavity --set method.mach=0.6", "about Mach 0.6"),
+        ("channel --set method.storage=f16 --reynolds 100", "16-bit storage rounds"),
+        ("cylinder --set sides.left.velocity=-0.2 --reynolds 500", "enters by an outlet"),
+        ("cylinder --set sides.right.absorbs=true --reynolds 500", "leave out `absorbs`"),
+        ("cavity --set output.average_from=9", "no averages"),
+    ],
+)
+def test_what_will_go_wrong_is_warned_of(quern, flags, expected):
+    (warning,) = quern.json(f"lbm {flags} --size 176x33 --steps 0")["warnings"]
+    assert expected in warning and warning in quern.stderr
+
+
+def test_results_of_another_run_are_named_and_kept(quern):
+    quern("lbm cylinder --size 176x33 --steps 20 -o out")
+    (warning,) = quern.json("lbm cavity --size 16x16 --steps 1 -o out")["warnings"]
+    assert "forces_cylinder.csv, probes.csv, solid.npy" in warning
+    assert Path("out/solid.npy").exists()
 
 
 def test_a_dry_run_draws_the_cells_and_finds_the_hole_and_the_thin_plate(quern):

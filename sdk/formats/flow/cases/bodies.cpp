@@ -173,14 +173,21 @@ void doubt_units(Draft& draft, const Entry& table, const lbm::Body& body) {
                     table.path, rounded(most - least), rounded(draft.constant("Ly"))));
 }
 
+/// An aerofoil's coefficients go by its chord, whatever its angle.
+std::optional<double> wing_area(Draft& draft, const lbm::Body& body) {
+    const auto* outline = std::get_if<lbm::Outline>(&body.form);
+    if (!outline || body.is_duct) return std::nullopt;
+    if (draft.dimensions() == 2) return body.scale;
+    return body.scale * std::min(outline->depth * body.scale, draft.constant("Lz"));
+}
+
 /// Its number has the unit of the case as written: a length in two dimensions.
 std::optional<double> reference_area_of(Draft& draft, const Entry& table) {
     const auto area =
         draft.number(table, "reference_area",
                      draft.is_written_in_3d ? Measure::area : Measure::length, Bound::positive);
     if (!area || draft.is_written_in_3d == (draft.dimensions() == 3)) return area;
-    draft.note(message("{}.reference_area is for another number of dimensions, so the area that "
-                       "the flow sees is used",
+    draft.note(message("{}.reference_area is for another number of dimensions, so it is left out",
                        table.path));
     return std::nullopt;
 }
@@ -202,6 +209,7 @@ void read_body_motions(Draft& draft) {
     auto* body = draft.flow().bodies.data();
     for (const auto& table : draft.table("body").parts) {
         body->reference_area = reference_area_of(draft, table);
+        if (!body->reference_area) body->reference_area = wing_area(draft, *body);
         if (const auto* velocity = table.find("velocity"))
             body->velocity = draft.flow_vector(*velocity, Measure::speed);
         if (const auto* spin = table.find("spin"))

@@ -214,6 +214,9 @@ private:
         plain_ += in_quotes(std::u32string_view(text_).substr(begin, at_ - begin));
         const auto next = text_.find_first_not_of(blanks, at_);
         if (next < text_.size() && is_among(text_[next], U".=]")) return;
+        if (begin >= 2 && text_[begin - 1] == ',' && is_among(text_[begin - 2], digits) &&
+            is_among(text_[begin], digits))
+            origin_.refuse("this number has a decimal comma: write it with a point");
         origin_.refuse(
             message("'=' or ']' is needed after {}. A line is key = value, a [table], "
                     "or a comment after #",

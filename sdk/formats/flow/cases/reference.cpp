@@ -131,9 +131,11 @@ double width_of(const Draft& draft, lbm::Body body, const Vector& drag) {
 double usual_length(Draft& draft) {
     const auto& bodies = draft.flow().bodies;
     auto body = std::ranges::find(bodies, false, &lbm::Body::is_duct);
-    if (body == bodies.end()) return draft.constant("Ly");
+    if (bodies.empty()) return draft.constant("Ly");
+    if (body == bodies.end()) body = bodies.begin();
     if (std::holds_alternative<lbm::Outline>(body->form)) return body->scale;
     const double width = width_of(draft, *body, rough_flow_direction(draft));
+    if (body->is_duct && width > draft.constant("Ly")) return draft.constant("Ly");
     return width > 0 && width < lbm::endless ? width : draft.constant("Ly");
 }
 

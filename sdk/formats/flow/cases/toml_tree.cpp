@@ -67,6 +67,10 @@ Entry parse_toml(std::string_view text, const Origin& origin) try {
 } catch (const toml::parse_error& error) {
     // It begins "Error while parsing table header: ".
     const auto cause = error.description();
+    // It garbles the name.
+    if (cause.find("cannot redefine existing table") != std::string_view::npos)
+        origin.at(error.source().begin.line)
+            .refuse("this table is there already: give it another name, or join the two");
     const auto colon = cause.find(": ");
     origin.at(error.source().begin.line)
         .refuse(message("this is not TOML: {}",
