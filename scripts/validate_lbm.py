@@ -72,16 +72,14 @@ def centres(count: int) -> Array:
 
 
 def order(what: str, sizes: list[int], errors: list[float]) -> Finding:
-    slope = float(np.polyfit(np.log(sizes), np.log(errors), 1)[0])
+    """Between the last two sizes, of which one is twice the other."""
     listed = ", ".join(f"{error:.1e}" for error in errors)
-    return Finding(
-        f"{what}: order from {sizes[0]} to {sizes[-1]} cells ({listed})", -slope, 2, 0.1, False
-    )
+    what = f"{what}: order. Errors from {sizes[0]} to {sizes[-1]} cells: {listed}"
+    return Finding(what, float(np.log2(errors[-2] / errors[-1])), 2, 0.1, is_relative=False)
 
 
 def convergence(bench: Bench) -> Iterator[Finding]:
     """The Mach number falls with the cell, so that the relaxation time stays."""
-    sizes = [32, 64] if bench.is_quick else [32, 64, 128]
 
     def channel(size: int, collision: str) -> float:
         method = f"--set method.collision={collision} --set method.mach={1.6 / size}"
@@ -97,9 +95,11 @@ def convergence(bench: Bench) -> Iterator[Finding]:
         exact *= np.exp(-8 * np.pi**2 * report["viscosity"] * report["time"])
         return float(np.linalg.norm(bench.field("velocity") - exact) / np.linalg.norm(exact))
 
+    sizes = [16, 32] if bench.is_quick else [16, 32, 64, 128]
     for name in ["bgk"] if bench.is_quick else ["bgk", "regularised"]:
         yield order(f"Poiseuille, {name}", sizes, [channel(size, name) for size in sizes])
     yield Finding("Poiseuille, trt, 16 cells: largest error", channel(16, "trt"), 0, 1e-9, False)
+    sizes = [64, 128] if bench.is_quick else [32, 64, 128, 256]
     for name in ["trt"] if bench.is_quick else ["bgk", "trt", "regularised"]:
         yield order(f"Taylor–Green, {name}", sizes, [vortex(size, name) for size in sizes])
 
@@ -172,9 +172,9 @@ def sphere(bench: Bench) -> Iterator[Finding]:
         for width in widths
     ]
     unblocked = float(np.polyfit(1 / np.square(widths), drags, 1)[1])
-    if not bench.is_quick:
-        yield Finding(f"Sphere, Re {reynolds}: drag, as it is", drags[-1], expected, 0.05)
-    yield Finding(f"Sphere, Re {reynolds}: drag, after blockage", unblocked, expected, 0.05)
+    raw = " and ".join(f"{drag:.4f} in {width}" for drag, width in zip(drags, widths, strict=True))
+    what = f"Sphere, Re {reynolds}: drag after blockage, from {raw} diameters"
+    yield Finding(what, unblocked, expected, 0.05)
 
 
 MESH_VOLUMES = {

@@ -103,7 +103,14 @@ Warning resolution_warning(const Flow& flow, const Setup& setup) {
 
 Warning storage_warning(const Flow& flow, const Setup& setup) {
     const auto& scheme = setup.scheme;
-    if (scheme.storage != Storage::half || !scheme.has_force()) return {};
+    if (scheme.storage != Storage::half) return {};
+    const double passage = flow.reference.length / flow.reference.speed / setup.dt;
+    if (!scheme.has_force()) {
+        if (passage <= 1000) return {};
+        return message("the flow takes {} steps to pass the reference length, and 16-bit storage "
+                       "rounds such slow changes away: speeds and forces may be off by 5% or more",
+                       std::llround(passage));
+    }
     const double share = norm(scheme.force) * setup.speed_unit() / flow.reference.speed;
     if (share >= 0x1p-8) return {};
     return message("a step's acceleration is only {} of the reference speed, so 16-bit storage "

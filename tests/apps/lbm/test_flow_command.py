@@ -131,6 +131,7 @@ def test_an_aerofoils_coefficients_go_by_its_chord(quern):
         ("cavity --set fluid.acceleration=[0,-100]", "gravity moves nothing"),
         ("cavity --set method.mach=0.6", "about Mach 0.6"),
         ("channel --set method.storage=f16 --reynolds 100", "16-bit storage rounds"),
+        ("cavity --set method.storage=f16 --set method.mach=0.02", "off by 5%"),
         ("cylinder --set sides.left.velocity=-0.2 --reynolds 500", "enters by an outlet"),
         ("cylinder --set sides.right.absorbs=true --reynolds 500", "leave out `absorbs`"),
         ("cavity --set output.average_from=9", "no averages"),
