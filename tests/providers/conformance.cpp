@@ -15,15 +15,21 @@ void check_devices(const Runtime& runtime, const std::vector<Device>& devices,
         CAPTURE(device.id());
         std::size_t passed = 0;
         std::size_t skipped = 0;
+        std::map<std::string, std::size_t> passed_by_domain;
         for (auto part : parts) {
             part.devices = {device};
             part.dtypes = dtypes;
             const auto summary = conformance::check(runtime, part);
             for (const auto& failure : summary.failures)
                 FAIL_CHECK(message("{} in {}: {}", failure.name, failure.dtype, failure.message));
-            CHECK(summary.passed + summary.skipped.size() > 0);
+            const auto& prefix = part.operation_prefix;
+            passed_by_domain[prefix.substr(0, prefix.find('.'))] += summary.passed;
             passed += summary.passed;
             skipped += summary.skipped.size();
+        }
+        for (const auto& each : passed_by_domain) {
+            CAPTURE(each.first);
+            CHECK(each.second > 0);
         }
         CHECK(passed > 4 * skipped);
     }

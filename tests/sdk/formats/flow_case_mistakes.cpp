@@ -76,7 +76,7 @@ TEST_CASE("a mistake in a case file gets its line and its cause") {
         {"[run]\nsteps = 1.5", "12: run.steps must be a whole number"},
         {"[run]\nsteps = 1\ntime = 1", "13: run.time and steps (a.toml:12) exclude each other"},
         {"[", "11: a table's name is needed"},
-        {"[fluid]", "11: this is not TOML: cannot redefine existing table"},
+        {"[fluid]", "11: this table is there already"},
         {"[start]\nvelocity = [1,\n'2*sine(x)']", "13: start.velocity, column 3 of the formula"},
         {"[start]\npressure = 't'",
          "12: start.pressure, column 1 of the formula: 't' is not known"},
