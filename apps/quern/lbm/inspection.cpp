@@ -21,6 +21,7 @@ Json flaws_json(const lbm::BodyReport& report) {
 
 std::string extent_text(const lbm::BodyReport& report, std::size_t dimensions) {
     std::vector<std::string> spans;
+    spans.reserve(dimensions);
     for (std::size_t axis = 0; axis < dimensions; ++axis)
         spans.push_back(
             std::isfinite(report.high[axis] - report.low[axis])

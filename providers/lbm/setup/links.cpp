@@ -49,8 +49,9 @@ public:
             const auto& step = set_[VelocitySet::opposite(direction)];
             const auto source = surroundings_.of(cell, step);
             if (source.outside == 0 && !source.body) continue;
-            auto link = source.outside == 0 ? to_body(cell, step, source, *source.body)
-                                            : to_side(cell, step, source);
+            auto link = source.body && source.outside == 0
+                            ? to_body(cell, step, source, *source.body)
+                            : to_side(cell, step, source);
             link.cell = flow_.domain.index(cell);
             link.direction = static_cast<std::uint8_t>(direction);
             links.push_back(link);
