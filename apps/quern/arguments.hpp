@@ -73,6 +73,11 @@ inline bool same_name(std::string_view a, std::string_view b) {
     return lower_case(a) == lower_case(b);
 }
 
+template <class Enumeration, class Names>
+std::string name_of(Enumeration value, const Names& names) {
+    return std::string(names.at(static_cast<std::size_t>(value)));
+}
+
 using formats::suggestion;
 
 } // namespace quern::command

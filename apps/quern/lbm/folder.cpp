@@ -47,20 +47,10 @@ Folder::Folder(std::filesystem::path path, const Job& job, lbm::Simulation& simu
 
 Folder::~Folder() { simulation_.on_record({}); }
 
-std::vector<Field> Folder::chosen_fields() const {
-    auto fields = job_.described.output.fields;
-    if (fields.empty())
-        for (std::size_t index = 0; index < lbm::field_names.size(); ++index)
-            if (const auto field = static_cast<Field>(index); field != Field::density)
-                fields.push_back(field);
-    std::erase_if(fields, [&](Field field) { return !simulation_.has(field); });
-    return fields;
-}
-
 void Folder::add_frame() {
     if (!series_) return;
-    series_->add(simulation_, chosen_fields());
     const auto& output = job_.described.output;
+    series_->add(simulation_, output.fields);
     if (!output.has_frame_pictures) return;
     for (const auto& [field, name] : {pictured[0], pictured[2]})
         draw_field(path_ / fmt::format("{}_{:09}.png", name, simulation_.steps()), simulation_,
@@ -70,7 +60,8 @@ void Folder::add_frame() {
 std::string Folder::finish(const Control& control) {
     flush();
     names_ = {"fields.vti"};
-    formats::write_vti(path_ / names_.front(), simulation_, chosen_fields(), control.part(0, 0.6));
+    formats::write_vti(path_ / names_.front(), simulation_, job_.described.output.fields,
+                       control.part(0, 0.6));
     const Control unwatched{control.stop};
     for (const auto field : {Field::velocity, Field::density, Field::pressure, Field::solid,
                              Field::mean_velocity, Field::mean_pressure, Field::rms_velocity}) {
@@ -78,7 +69,7 @@ std::string Folder::finish(const Control& control) {
             continue;
         const bool is_speed = field == Field::velocity || field == Field::mean_velocity ||
                               field == Field::rms_velocity;
-        names_.push_back(message("{}.npy", lbm::field_names[static_cast<std::size_t>(field)]));
+        names_.push_back(message("{}.npy", name_of(field, lbm::field_names)));
         formats::write_field_npy(path_ / names_.back(), simulation_, field,
                                  is_speed ? job_.flow().reference.speed : 1, unwatched);
     }

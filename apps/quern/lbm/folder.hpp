@@ -30,8 +30,6 @@ public:
     std::vector<std::string> left_by_others() const;
 
 private:
-    std::vector<lbm::Field> chosen_fields() const;
-
     std::filesystem::path path_;
     const Job& job_;
     lbm::Simulation& simulation_;

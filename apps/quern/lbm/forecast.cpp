@@ -7,11 +7,6 @@
 namespace quern::command::flows {
 namespace {
 
-template <class Choice>
-std::string_view named(Choice choice, std::span<const std::string_view> names) {
-    return names[static_cast<std::size_t>(choice)];
-}
-
 double trial_updates_per_second(const Job& job) {
     auto cells = job.flow().domain.cells;
     const Index most = job.device.is_host() ? 1 << 20 : 1 << 22;
@@ -45,8 +40,8 @@ std::string rough_duration(double seconds) {
 
 std::string method_text(const Job& job) {
     const auto& scheme = job.setup.scheme;
-    auto text = message("{}, {}", named(scheme.lattice, lbm::lattice_names),
-                        named(scheme.collision, lbm::collision_names));
+    auto text = message("{}, {}", name_of(scheme.lattice, lbm::lattice_names),
+                        name_of(scheme.collision, lbm::collision_names));
     if (scheme.smagorinsky > 0) text += message(", Smagorinsky {}", scheme.smagorinsky);
     text += message(", in {}", job.dtype);
     return scheme.storage == lbm::Storage::half ? text + " with 16-bit storage" : text;
@@ -90,8 +85,8 @@ Result describe_lattice(const Job& job) {
              {"viscosity", flow.fluid.viscosity},
              {"mach", setup.mach},
              {"relaxation_time", setup.relaxation_time()},
-             {"lattice", named(scheme.lattice, lbm::lattice_names)},
-             {"collision", named(scheme.collision, lbm::collision_names)},
+             {"lattice", name_of(scheme.lattice, lbm::lattice_names)},
+             {"collision", name_of(scheme.collision, lbm::collision_names)},
              {"smagorinsky", scheme.smagorinsky},
              {"storage", scheme.storage == lbm::Storage::half ? "f16" : to_string(job.dtype)},
              {"memory_bytes", bytes_of(job)}},

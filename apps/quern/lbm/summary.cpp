@@ -112,7 +112,7 @@ Json report_flow_rates(const lbm::Simulation& simulation, TextRows& rows) {
 Result summary(Session& session, const Job& job, const lbm::Simulation& simulation,
                const Timing& timing) {
     const auto& flow = job.flow();
-    const auto regime = lbm::regime_names[static_cast<std::size_t>(simulation.regime())];
+    const auto regime = name_of(simulation.regime(), lbm::regime_names);
     const double updates = static_cast<double>(job.cells()) * static_cast<double>(timing.steps);
     const double mlups = timing.steps > 0 ? updates / timing.stepping / 1e6 : 0;
     auto result = session.report(block_operation, job.device, job.dtype, timing.seconds());
@@ -124,7 +124,7 @@ Result summary(Session& session, const Job& job, const lbm::Simulation& simulati
                             {"stepping_seconds", timing.stepping},
                             {"mlups", mlups}});
     TextRows rows{{"steps", fmt::format("{}, to {:.5g} s", simulation.steps(), simulation.time())},
-                  {"flow", std::string(regime)},
+                  {"flow", regime},
                   {"speed", fmt::format("{:.0f} million cell updates a second", mlups)}};
     result.json["flow_rates"] = report_flow_rates(simulation, rows);
     auto bodies = Json::array();

@@ -21,9 +21,4 @@ void require_effective(const nbody::SimulationOptions& options, const Arguments&
 /// Whether the integrator chooses the lengths of its steps, rather than dividing `dt`.
 bool has_free_steps(const nbody::SimulationOptions& options);
 
-template <class Enumeration, class Names>
-std::string name_of(Enumeration value, const Names& names) {
-    return std::string(names.at(static_cast<std::size_t>(value)));
-}
-
 } // namespace quern::command::gravity
